@@ -1,0 +1,47 @@
+# One non-recursive build. Each folder lists its own files in a local.mk.
+ACLOCAL_AMFLAGS = -I m4
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+
+# Programs that use lull as its users do see only the public headers.
+PUBLIC_CPPFLAGS = -include config.h -I$(srcdir)/lib/include -I$(builddir)/proto $(PROTOBUF_C_CFLAGS)
+AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fno-plt $(WARNINGS)
+AM_LDFLAGS = -pthread
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+pkginclude_HEADERS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+
+# The objects are compiled once. Tests link them as they are, hidden symbols included.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+nodist_libcore_la_SOURCES =
+libcore_la_LIBTOOLFLAGS = --tag=disable-static
+libcore_la_LIBADD = $(DEPS_LIBS)
+
+lib_LTLIBRARIES = liblull.la
+liblull_la_SOURCES =
+liblull_la_LIBADD = libcore.la
+liblull_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0
+
+LDADD = libcore.la
+
+include tests/support/local.mk
+include lib/base/local.mk
+include lib/executor/local.mk
+include lib/net/local.mk
+include lib/h2/local.mk
+include lib/wire/local.mk
+include lib/call/local.mk
+include lib/discovery/local.mk
+include server/local.mk
+include client/local.mk
+include rpcgen/local.mk
+include proto/local.mk
