@@ -6,7 +6,8 @@
 
 typedef struct lull__listener lull__listener;
 
-/* Owns `fd`. A negative `fd` is the error for which a connection had to be turned away. */
+/* Owns `fd`. A negative `fd` is the error for which a connection had to be turned away.
+ * It must not free the listener. */
 typedef void lull__accept_fn(void *arg, int fd, const lull__address *peer);
 
 /* Owns the bound socket `fd` on success. Any thread. */
@@ -28,5 +29,6 @@ void lull__listener_steer_away(lull__listener *listener);
 /* Accepts until the queue is empty, since closing the socket would reset what is in it. */
 void lull__listener_sweep(lull__listener *listener);
 
-/* Closes the socket; NULL is fine. Any thread, if it was never started. */
+/* Closes the socket; NULL is fine. Any thread, if it was never started. A Unix socket's file stays,
+ * since another process may share the socket or have bound the path by now. */
 void lull__listener_free(lull__listener *listener);

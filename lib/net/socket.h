@@ -7,13 +7,14 @@
 
 #include "net/address.h"
 
-/* A bound socket that does not listen yet. A Unix socket file that nobody listens on is replaced.
- */
+/* A bound socket that does not listen yet. A Unix socket file that nobody holds is replaced. */
 int lull__socket_bind(const lull__address *address, bool reuse_port);
 
 /* Checks that a descriptor from elsewhere is a stream socket, and gives it the flags above. */
 int lull__socket_adopt(int fd);
 
+/* The kernel lowers this to net.core.somaxconn. */
+#define LULL__LISTEN_BACKLOG 65535
 int lull__socket_listen(int fd);
 
 /* -EAGAIN only when the queue is empty. */
@@ -29,10 +30,14 @@ ssize_t lull__socket_read(int fd, void *buffer, size_t size);
 ssize_t lull__socket_write(int fd, const struct iovec *parts, size_t count);
 int lull__socket_shutdown_write(int fd);
 
+/* Makes the socket readable for good, so that its owner comes back for the end of input. */
+void lull__socket_shutdown_read(int fd);
+
 /* Written bytes that the peer's kernel has not taken yet; never too few. */
 size_t lull__socket_unacknowledged(int fd);
 
-/* Sends new connections of an SO_REUSEPORT group to its `member`th socket, or with -1, to all. */
+/* Sends new connections of an SO_REUSEPORT group to its `member`th socket, or with -1, to all.
+ * Fails for a socket that is in no group. */
 int lull__socket_steer(int fd, int member);
 
 void lull__socket_close(int fd);
