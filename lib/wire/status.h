@@ -6,6 +6,10 @@
 #include "base/arena.h"
 #include "base/log.h"
 
+/* gRPC's C core takes 8 KiB of trailers. They hold the message percent-encoded, and then the
+ * message and the details again in base64. */
+enum { LULL__STATUS_MESSAGE_BYTES = 1536, LULL__STATUS_DETAILS_BYTES = 3072 };
+
 /* The value of grpc-status, as a static string. */
 const char *lull__status_format_code(lull_code code);
 
