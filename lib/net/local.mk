@@ -8,3 +8,25 @@ libcore_la_SOURCES += \
 	lib/net/socket.c lib/net/socket.h \
 	lib/net/tls.c lib/net/tls.h \
 	lib/net/transport.c lib/net/transport.h
+
+check_PROGRAMS += tests/unit/test-net
+TESTS += tests/unit/test-net
+tests_unit_test_net_SOURCES = \
+	tests/unit/net/address.c \
+	tests/unit/net/link.c tests/unit/net/link.h \
+	tests/unit/net/listener.c \
+	tests/unit/net/peer.c \
+	tests/unit/net/records.c \
+	tests/unit/net/socket.c \
+	tests/unit/net/tls.c \
+	tests/unit/net/transport.c
+tests_unit_test_net_CPPFLAGS = $(AM_CPPFLAGS) -DCERTIFICATES='"$(abs_builddir)/tests/certificates"'
+tests_unit_test_net_LDADD = $(UNIT_LDADD)
+
+# Made for each run of the tests, so that they are never too old.
+check_DATA = unit-test-certificates
+.PHONY: unit-test-certificates
+unit-test-certificates:
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/support/certificates.py tests/certificates
+EXTRA_DIST += tests/support/certificates.py
+CLEANFILES += tests/certificates/*
