@@ -7,17 +7,12 @@
 #include <unistd.h>
 
 #include "net/socket.h"
+#include "net/steering.h"
 
-enum { MAX_ACCEPTS_PER_WAKE = 64, MAX_STEERED_MEMBERS = 64 };
+enum { MAX_ACCEPTS_PER_WAKE = 64 };
 
 /* The pause after an error that turning the connection away does not cure. */
 #define ACCEPT_RETRY LULL__MS(50)
-/* Handshakes under way when the steering changed still end here, and say nothing about it. */
-#define STEERING_SETTLE LULL__MS(50)
-/* A process that has left still steers the group, until a member undoes that. */
-#define STEERING_UNDO_INTERVAL LULL__SEC(30)
-
-typedef enum { ALONE, SHARING, STEERING } port_state;
 
 struct lull__listener {
     int fd;
@@ -28,9 +23,7 @@ struct lull__listener {
     lull__alarm retry;
     lull__accept_fn *accepted;
     void *arg;
-    port_state port;
-    unsigned guess;
-    lull__time next_steering;
+    lull__steering steering;
 };
 
 int lull__listener_new(lull__listener **ret, int fd)
@@ -62,26 +55,11 @@ const lull__address *lull__listener_address(const lull__listener *listener)
     return &listener->address;
 }
 
-/* The kernel tells us neither our place in the group nor its size, and hashes when the member named
- * is past the end. So we guess, and guess again if connections still come: 1 0 2, 1 0 3, and so on.
- * One of the first two is right unless the other is leaving as well, or has yet to start. */
-static int guessed_member(unsigned guess)
-{
-    return (int)(guess % 3 < 2 ? 1 - guess % 3 : 2 + guess / 3 % (MAX_STEERED_MEMBERS - 2));
-}
-
-static int steer(lull__listener *listener)
-{
-    bool away = listener->port == STEERING;
-    listener->next_steering = lull__now() + (away ? STEERING_SETTLE : STEERING_UNDO_INTERVAL);
-    return lull__socket_steer(listener->fd, away ? guessed_member(listener->guess) : -1);
-}
-
 int lull__listener_listen(lull__listener *listener)
 {
     int r = lull__socket_listen(listener->fd);
-    if (r >= 0 && steer(listener) >= 0)
-        listener->port = SHARING;
+    if (r >= 0)
+        lull__steering_init(&listener->steering, listener->fd);
     return r;
 }
 
@@ -137,10 +115,7 @@ static void on_readable(void *arg, unsigned events)
 {
     (void)events;
     lull__listener *listener = arg;
-    if (listener->port != ALONE && lull__loop_now(listener->loop) >= listener->next_steering) {
-        listener->guess += listener->port == STEERING;
-        steer(listener);
-    }
+    lull__steering_note_arrival(&listener->steering, lull__loop_now(listener->loop));
     if (accept_up_to(listener, MAX_ACCEPTS_PER_WAKE) < 0)
         retry_later(listener);
 }
@@ -166,17 +141,13 @@ int lull__listener_start(lull__listener *listener, lull_executor *loop, lull__ac
 
 void lull__listener_steer_away(lull__listener *listener)
 {
-    if (listener->port != SHARING)
-        return;
-    listener->port = STEERING;
-    steer(listener);
+    lull__steering_leave(&listener->steering);
 }
 
 void lull__listener_sweep(lull__listener *listener)
 {
-    /* Another member may have undone our steering. It has to hold through the close, and after. */
-    if (listener->port == STEERING)
-        steer(listener);
+    if (listener->steering.state == LULL__PORT_LEAVING)
+        lull__steering_leave(&listener->steering);
     /* The bound is a full queue, so that a flood cannot hold the loop here. */
     if (listener->watch)
         accept_up_to(listener, LULL__LISTEN_BACKLOG + 1);

@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	lib/net/peer.c lib/net/peer.h \
 	lib/net/records.c lib/net/records.h \
 	lib/net/socket.c lib/net/socket.h \
+	lib/net/steering.c lib/net/steering.h \
 	lib/net/tls.c lib/net/tls.h \
 	lib/net/transport.c lib/net/transport.h
 
