@@ -31,7 +31,8 @@ int lull_loop_new(lull_executor **ret);
 int lull_loop_group_new(lull_executor **ret, unsigned loops);
 
 /* Makes a pool for tasks that block. It starts up to `threads` threads as they are needed, and
- * queues up to `max_queued` tasks; 0 means the default. Free it with lull_executor_free(). */
+ * queues up to `max_queued` tasks; 0 means the default. Free it with lull_executor_free().
+ * Errors: -EMFILE. */
 int lull_worker_pool_new(lull_executor **ret, unsigned threads, size_t max_queued);
 
 /* A group's next loop, in turn, lent by the group. Any other executor gives itself. Cannot fail. */
@@ -40,7 +41,8 @@ lull_executor *lull_executor_next(lull_executor *executor);
 /* Whether the calling thread belongs to the executor. Cannot fail. */
 bool lull_executor_is_current(const lull_executor *executor);
 
-/* The executor's state; a group's is that of its least advanced loop. Cannot fail. */
+/* The executor's state. A group has started once any loop has, and is otherwise as far as its
+ * least advanced loop. Cannot fail. */
 lull_state lull_executor_state(const lull_executor *executor);
 
 /* Runs `task` soon. A loop runs one thread's tasks in the order given. `arg` stays yours.
@@ -58,14 +60,15 @@ int lull_executor_schedule(lull_executor *executor, lull_duration delay, lull_du
 void lull_timer_cancel(lull_timer *timer);
 
 /* Runs `hook` once on the executor while it shuts down. A hook may add hooks. `arg` stays yours.
- * Errors: -ESHUTDOWN. */
+ * Errors: -ESHUTDOWN; -EAGAIN if no thread can be started. */
 int lull_executor_add_shutdown_hook(lull_executor *executor, lull_task_fn *hook, void *arg);
 
 /* Removes a hook, which is then never called. Errors: -ENOENT. */
 int lull_executor_remove_shutdown_hook(lull_executor *executor, lull_task_fn *hook, void *arg);
 
 /* Starts the shutdown, and does not block. Tasks are accepted until none has come for `quiet`, or
- * until `timeout`. Later calls change nothing. Errors: -EINVAL if `timeout` is below `quiet`. */
+ * until `timeout`; those still queued shortly after `timeout` are cancelled. A running task is
+ * waited for. Later calls change nothing. Errors: -EINVAL if `timeout` is below `quiet`. */
 int lull_executor_shutdown_gracefully(lull_executor *executor, lull_duration quiet,
                                       lull_duration timeout);
 
@@ -73,14 +76,15 @@ int lull_executor_shutdown_gracefully(lull_executor *executor, lull_duration qui
 lull_future *lull_executor_termination(lull_executor *executor);
 
 /* Frees the executor; NULL is fine. Errors: -EBUSY unless it is LULL_NOT_STARTED or
- * LULL_TERMINATED; -EDEADLK on its own thread. */
+ * LULL_TERMINATED; -EDEADLK on its own thread; -EINVAL for a loop that belongs to a group. */
 int lull_executor_free(lull_executor *executor);
 
 /* Blocks until the future completes. Errors: -ETIMEDOUT; -EDEADLK on a loop's thread. */
 int lull_future_await(lull_future *future, lull_duration timeout);
 
 /* Calls `listener` once, with status 0, on the thread that completes the future; or at once on
- * this thread if it is complete. `arg` stays yours. */
+ * this thread if it is complete; or with -ECANCELED if it is freed first. `arg` stays yours.
+ * Errors: -ENOMEM. */
 int lull_future_listen(lull_future *future, lull_task_fn *listener, void *arg);
 
 LULL_END_DECLS

@@ -1,0 +1,84 @@
+/* The inside of an executor, for the files of this folder.
+ *
+ * A worker pool is a loop with workers: they run its tasks, and the loop keeps its timers and its
+ * lifecycle. A group only has members. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "executor/alarm.h"
+#include "executor/hooks.h"
+#include "executor/inbox.h"
+#include "executor/poller.h"
+#include "executor/sync.h"
+#include "executor/workers.h"
+
+struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apart on purpose */
+    /* Fixed once it is made. */
+    lull_executor **members; /* of a loop or a pool: itself */
+    size_t member_count;
+    lull_executor *self, *group;
+    lull_future *termination;
+    lull__poller *poller;
+    lull__workers *workers;
+    uint8_t *scratch;
+
+    /* Changed under `lock`, a few times in all. The times are set before the state shows them. */
+    _Atomic lull_state state;
+    lull__time quiet, deadline;
+    pthread_t thread;
+    bool has_thread;
+    lull__task shutdown_notice;
+
+    /* Shared with the senders of tasks. */
+    alignas(LULL__CACHE_LINE_BYTES) pthread_mutex_t lock;
+    lull__inbox inbox;
+    atomic_bool asleep;        /* set under `lock`, and only with an empty inbox */
+    atomic_uint visitors;      /* threads that dropped `lock` and still need the executor */
+    atomic_size_t next_member; /* of a group */
+    atomic_size_t live_members;
+    lull__hooks hooks;
+
+    /* For the loop's thread alone. */
+    alignas(LULL__CACHE_LINE_BYTES) lull__time now; /* 0 from going to sleep until it is read */
+    lull__inbox batch;
+    lull__task_queue deferred;
+    lull__alarms alarms;
+    lull__list resources;
+    bool posted_to_itself;
+    lull__time busy_at;  /* when it last ran a task while shutting down */
+    lull__time check_at; /* when to see if the shutdown is over; 0 until the loop began it */
+};
+
+/* The member that gets the next task. A group passes over those that accept no more. Any thread. */
+lull_executor *lull__executor_choose(lull_executor *executor);
+
+/* ---- A loop or a pool, from any thread ---- */
+
+/* lull__loop_enqueue() for a caller that holds `lock` and has checked the state. */
+int lull__loop_enqueue_locked(lull_executor *loop, lull__task *task);
+
+int lull__loop_post(lull_executor *loop, lull__task *task);
+int lull__loop_submit(lull_executor *loop, lull_task_fn *function, void *arg);
+
+/* Posts a timer's or a hook's task where the executor runs tasks, even if a pool is full. */
+int lull__loop_dispatch(lull_executor *loop, lull__task *task);
+
+/* Whether the calling thread is inside a turn of this loop. */
+bool lull__loop_is_turning(const lull_executor *loop);
+
+/* ---- A loop or a pool, from its loop's thread ---- */
+
+/* Waits if there is nothing to do, then handles I/O, alarms and tasks. False once the loop has
+ * terminated. A loop's thread does nothing else. */
+bool lull__loop_turn(lull_executor *loop);
+
+/* Calls a watch back, for the poller. */
+void lull__loop_handle_io(lull_executor *loop, lull__watch_fn *ready, void *arg, unsigned events);
+
+/* Whether no task of any kind waits for the loop. */
+bool lull__loop_is_idle(lull_executor *loop);
+
+/* Runs every task of a loop that accepts no more; from `cutoff` on, with -ECANCELED. */
+void lull__loop_run_remaining(lull_executor *loop, lull__time cutoff);
