@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
-	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
 
 # Programs that use lull as its users do see only the public headers.
 PUBLIC_CPPFLAGS = -include config.h -I$(srcdir)/lib/include -I$(builddir)/proto $(PROTOBUF_C_CFLAGS)
@@ -29,9 +29,22 @@ libcore_la_LIBADD = $(DEPS_LIBS)
 lib_LTLIBRARIES = liblull.la
 liblull_la_SOURCES =
 liblull_la_LIBADD = libcore.la
-liblull_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0
+liblull_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+	-Wl,--version-script=$(srcdir)/lib/lull.map
+EXTRA_liblull_la_DEPENDENCIES = lib/lull.map
+
+pkgconfigdir = $(libdir)/pkgconfig
+nodist_pkgconfig_DATA = lull.pc
+dist_doc_DATA = LICENSE CHANGELOG.md
+EXTRA_DIST += lib/lull.map
 
 LDADD = libcore.la
+
+if !HAVE_CHECK
+$(tests_support_libunit_la_OBJECTS): need-check
+need-check:
+	@echo "The tests need Check: install Debian's check, and run configure again." >&2; exit 1
+endif
 
 include tests/support/local.mk
 include lib/base/local.mk
