@@ -203,23 +203,36 @@ bool lull_executor_is_current(const lull_executor *executor)
 
 lull_state lull_executor_state(const lull_executor *executor)
 {
+    if (!executor)
+        return LULL_TERMINATED;
+    lull_state state = executor->state;
     lull_state least = LULL_TERMINATED;
-    bool started = false;
-    for (size_t i = 0; executor && i < executor->member_count; i++) {
-        lull_state state = executor->members[i]->state;
-        least = LULL__MIN(least, state);
-        started |= state != LULL_NOT_STARTED;
+    for (size_t i = 0; i < executor->member_count; i++) {
+        lull_state member = executor->members[i]->state;
+        least = LULL__MIN(least, member);
+        if (member != LULL_NOT_STARTED)
+            state = LULL__MAX(state, LULL_STARTED);
     }
-    return started && least == LULL_NOT_STARTED ? LULL_STARTED : least;
+    return LULL__MAX(state, least);
 }
 
 /* ---- Tasks and hooks ---- */
+
+/* A group's loop can go quiet just after it was chosen, while another still accepts tasks. */
+static bool try_another(const lull_executor *executor, int r)
+{
+    return r == -ESHUTDOWN && lull_executor_state(executor) < LULL_SHUTDOWN;
+}
 
 int lull__executor_post(lull_executor *executor, lull__task *task)
 {
     if (executor->workers)
         return lull__workers_post(executor->workers, task);
-    return lull__loop_post(lull__executor_choose(executor), task);
+    int r;
+    do
+        r = lull__loop_post(lull__executor_choose(executor), task);
+    while (try_another(executor, r));
+    return r;
 }
 
 int lull_executor_submit(lull_executor *executor, lull_task_fn *task, void *arg)
@@ -228,18 +241,22 @@ int lull_executor_submit(lull_executor *executor, lull_task_fn *task, void *arg)
         return -EINVAL;
     if (executor->workers)
         return lull__workers_submit(executor->workers, task, arg);
-    return lull__loop_submit(lull__executor_choose(executor), task, arg);
+    int r;
+    do
+        r = lull__loop_submit(lull__executor_choose(executor), task, arg);
+    while (try_another(executor, r));
+    return r;
 }
 
 int lull_executor_add_shutdown_hook(lull_executor *executor, lull_task_fn *hook, void *arg)
 {
     if (!executor || !hook)
         return -EINVAL;
-    /* A group's other loops may terminate at any moment, but not the one that runs a hook. */
-    lull_executor *loop = lull__loop_current();
-    if (!loop || loop->group != executor)
-        loop = lull__executor_choose(executor);
-    return lull__hooks_add(loop, hook, arg);
+    int r;
+    do
+        r = lull__hooks_add(lull__executor_choose(executor), hook, arg);
+    while (try_another(executor, r));
+    return r;
 }
 
 int lull_executor_remove_shutdown_hook(lull_executor *executor, lull_task_fn *hook, void *arg)
@@ -259,6 +276,8 @@ int lull_executor_shutdown_gracefully(lull_executor *executor, lull_duration qui
 {
     if (!executor || LULL__MAX(timeout.ns, 0) < quiet.ns)
         return -EINVAL;
+    if (is_group(executor))
+        executor->state = LULL_SHUTTING_DOWN; /* before any member's hook can ask */
     /* Another thread may free the executor as soon as its last member has been told. */
     size_t count = executor->member_count;
     for (size_t i = 0; i < count; i++)

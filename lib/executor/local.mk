@@ -14,3 +14,22 @@ libcore_la_SOURCES += \
 	lib/executor/thread.c lib/executor/thread.h \
 	lib/executor/timer.c \
 	lib/executor/workers.c lib/executor/workers.h
+
+check_PROGRAMS += tests/unit/test-executor
+TESTS += tests/unit/test-executor
+tests_unit_test_executor_SOURCES = \
+	tests/unit/executor/alarm.c \
+	tests/unit/executor/executor.c \
+	tests/unit/executor/fixture.c tests/unit/executor/fixture.h \
+	tests/unit/executor/future.c \
+	tests/unit/executor/hooks.c \
+	tests/unit/executor/lifecycle.c \
+	tests/unit/executor/loop.c \
+	tests/unit/executor/timer.c \
+	tests/unit/executor/workers.c
+tests_unit_test_executor_LDADD = $(UNIT_LDADD)
+
+noinst_PROGRAMS += tests/bin/bench-tasks
+tests_bin_bench_tasks_SOURCES = tests/bench/executor/tasks.c
+tests_bin_bench_tasks_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+EXTRA_DIST += tests/bench/executor/NettyTasks.java
