@@ -7,6 +7,7 @@
 #include <lull/client.h>
 #include <lull/executor.h>
 #include <lull/log.h>
+#include <lull/message.h>
 #include <lull/server.h>
 #include <lull/service.h>
 #include <lull/stats.h>
