@@ -17,6 +17,8 @@ pkginclude_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
+LIBRARY_PROTOS =
+PROTOS =
 TESTS =
 
 # The objects are compiled once. Tests link them as they are, hidden symbols included.
