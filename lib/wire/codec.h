@@ -13,6 +13,12 @@
 int lull__decode(const ProtobufCMessageDescriptor *type, lull_bytes bytes, size_t max_memory,
                  lull__arena *arena, const ProtobufCMessage **ret, lull__reason *reason);
 
+/* As lull__decode(), but large `bytes` values may be left where they are. Returns 1 if so, and then
+ * `bytes` must last as long as the result; 0 if not. */
+int lull__decode_in_place(const ProtobufCMessageDescriptor *type, lull_bytes bytes,
+                          size_t max_memory, lull__arena *arena, const ProtobufCMessage **ret,
+                          lull__reason *reason);
+
 /* Encodes into a new block, after `headroom` bytes that count in its size and are left unset.
  * Errors, each with a reason: -EBADMSG; -EMSGSIZE at 2 GiB; -ENOMEM. */
 int lull__encode(const ProtobufCMessage *message, size_t headroom, lull__block **ret,

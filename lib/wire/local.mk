@@ -1,10 +1,34 @@
 libcore_la_SOURCES += \
 	lib/wire/base64.c lib/wire/base64.h \
-	lib/wire/codec.c lib/wire/codec.h \
+	lib/wire/codec.h \
 	lib/wire/compression.c lib/wire/compression.h \
+	lib/wire/cursor.h \
+	lib/wire/decode.c \
+	lib/wire/details.c \
+	lib/wire/encode.c \
+	lib/wire/fault.c lib/wire/fault.h \
 	lib/wire/field.h \
+	lib/wire/inspect.c lib/wire/inspect.h \
 	lib/wire/item.h \
+	lib/wire/map.c lib/wire/map.h \
 	lib/wire/metadata.c lib/wire/metadata.h \
+	lib/wire/repair.c lib/wire/repair.h \
+	lib/wire/retouch.c lib/wire/retouch.h \
+	lib/wire/rewrite.c lib/wire/rewrite.h \
+	lib/wire/scan.c lib/wire/scan.h \
 	lib/wire/status.c lib/wire/status.h \
 	lib/wire/timeout.c lib/wire/timeout.h \
 	lib/wire/utf8.c lib/wire/utf8.h
+
+LIBRARY_PROTOS += proto/status.proto
+nodist_libcore_la_SOURCES += proto/status.pb-c.c
+
+PROTOS += proto/sample2.proto proto/sample3.proto
+SAMPLE_STUBS = proto/sample2.pb-c.c proto/sample3.pb-c.c
+
+noinst_PROGRAMS += tests/wire/transcode
+tests_wire_transcode_SOURCES = tests/wire/transcode.c tests/wire/dump.c tests/wire/dump.h
+nodist_tests_wire_transcode_SOURCES = $(SAMPLE_STUBS)
+
+PYTEST_FILES += tests/wire/test_differential.py
+EXTRA_DIST += tests/wire/inputs.py tests/wire/meaning.py

@@ -20,16 +20,12 @@ static inline uint64_t lull__utf8_suspects(const uint8_t *text)
     return ((word - 0x0101010101010101U) | word) & 0x8080808080808080U;
 }
 
-/* Whether `text` is ASCII with no NUL in it: the usual case, cheap enough to inline. */
-static inline bool lull__utf8_is_plain(const uint8_t *text, size_t size)
+/* Whether `text` is at most 16 bytes of ASCII with no NUL: the usual case, which needs no loop. */
+static inline bool lull__utf8_is_short_and_plain(const uint8_t *text, size_t size)
 {
-    if (size >= sizeof(uint64_t)) {
-        const uint8_t *last = text + size - sizeof(uint64_t);
-        for (; text < last; text += sizeof(uint64_t))
-            if (lull__utf8_suspects(text))
-                return false;
-        return !lull__utf8_suspects(last);
-    }
+    if (size >= sizeof(uint64_t))
+        return size <= 2 * sizeof(uint64_t) &&
+               !(lull__utf8_suspects(text) | lull__utf8_suspects(text + size - sizeof(uint64_t)));
     if (size >= sizeof(uint32_t)) {
         uint32_t ends[2];
         memcpy(&ends[0], text, sizeof ends[0]);
