@@ -21,8 +21,7 @@ static void destroy_one(lull_executor *executor)
     lull__future_free(executor->termination);
     lull__workers_free(executor->workers);
     lull__poller_free(executor->poller);
-    lull__inbox_free(&executor->inbox);
-    lull__inbox_free(&executor->batch);
+    lull__inbox_free(executor->inbox);
     pthread_mutex_destroy(&executor->hooks.lock);
     pthread_mutex_destroy(&executor->lock);
     free(executor->scratch);
@@ -48,7 +47,11 @@ static int make_executor(lull_executor **made)
     if (!executor)
         return -ENOMEM;
     *executor = (lull_executor){
-        .members = &executor->self, .member_count = 1, .self = executor, .lock = LULL__BRIEF_LOCK};
+        .members = &executor->self,
+        .member_count = 1,
+        .self = executor,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
     lull__hooks_init(&executor->hooks);
     lull__list_init(&executor->resources);
     *made = executor;
@@ -60,8 +63,10 @@ static int make_loop(lull_executor **made)
     int r = make_executor(made);
     if (r < 0)
         return r;
-    (*made)->scratch = malloc(LULL__LOOP_SCRATCH_BYTES);
-    return (*made)->scratch ? lull__poller_new(&(*made)->poller) : -ENOMEM;
+    lull_executor *loop = *made;
+    loop->scratch = malloc(LULL__LOOP_SCRATCH_BYTES);
+    r = loop->scratch ? lull__inbox_new(&loop->inbox) : -ENOMEM;
+    return r < 0 ? r : lull__poller_new(&loop->poller);
 }
 
 static void on_member_terminated(void *arg, int status)
@@ -137,9 +142,7 @@ int lull_worker_pool_new(lull_executor **ret, unsigned threads, size_t max_queue
     if (!ret)
         return -EINVAL;
     lull_executor *pool = NULL;
-    int r = make_executor(&pool);
-    if (r >= 0)
-        r = lull__poller_new(&pool->poller);
+    int r = make_loop(&pool);
     if (r >= 0)
         r = lull__workers_new(&pool->workers, pool, threads, max_queued);
     return hand_over(ret, pool, r, "a worker pool");

@@ -21,32 +21,28 @@ struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apar
     lull_executor *self, *group;
     lull_future *termination;
     lull__poller *poller;
+    lull__inbox *inbox;
     lull__workers *workers;
     uint8_t *scratch;
 
-    /* Changed under `lock`, a few times in all. The times are set before the state shows them. */
+    /* Changed a few times in all. Each field is set before the state that shows it. */
     _Atomic lull_state state;
+    pthread_mutex_t lock; /* for the moves that any thread may make */
     lull__time quiet, deadline;
     pthread_t thread;
     bool has_thread;
-    lull__task shutdown_notice;
-
-    /* Shared with the senders of tasks. */
-    alignas(LULL__CACHE_LINE_BYTES) pthread_mutex_t lock;
-    lull__inbox inbox;
-    atomic_bool asleep;        /* set under `lock`, and only with an empty inbox */
-    atomic_uint visitors;      /* threads that dropped `lock` and still need the executor */
-    atomic_size_t next_member; /* of a group */
-    atomic_size_t live_members;
     lull__hooks hooks;
+
+    /* A group's. */
+    alignas(LULL__CACHE_LINE_BYTES) atomic_size_t next_member;
+    atomic_size_t live_members;
 
     /* For the loop's thread alone. */
     alignas(LULL__CACHE_LINE_BYTES) lull__time now; /* 0 from going to sleep until it is read */
-    lull__inbox batch;
     lull__task_queue deferred;
     lull__alarms alarms;
     lull__list resources;
-    bool posted_to_itself;
+    bool sent_to_itself;
     lull__time busy_at;  /* when it last ran a task while shutting down */
     lull__time check_at; /* when to see if the shutdown is over; 0 until the loop began it */
 };
@@ -55,9 +51,6 @@ struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apar
 lull_executor *lull__executor_choose(lull_executor *executor);
 
 /* ---- A loop or a pool, from any thread ---- */
-
-/* lull__loop_enqueue() for a caller that holds `lock` and has checked the state. */
-int lull__loop_enqueue_locked(lull_executor *loop, lull__task *task);
 
 int lull__loop_post(lull_executor *loop, lull__task *task);
 int lull__loop_submit(lull_executor *loop, lull_task_fn *function, void *arg);
@@ -78,7 +71,7 @@ bool lull__loop_turn(lull_executor *loop);
 void lull__loop_handle_io(lull_executor *loop, lull__watch_fn *ready, void *arg, unsigned events);
 
 /* Whether no task of any kind waits for the loop. */
-bool lull__loop_is_idle(lull_executor *loop);
+bool lull__loop_is_idle(const lull_executor *loop);
 
 /* Runs every task of a loop that accepts no more; from `cutoff` on, with -ECANCELED. */
 void lull__loop_run_remaining(lull_executor *loop, lull__time cutoff);

@@ -1,7 +1,6 @@
 /* NOT_STARTED -> STARTED -> SHUTTING_DOWN -> SHUTDOWN -> TERMINATED, for a loop or a pool.
  *
- * Any thread makes the first two moves, and the executor's own thread the last two. Moves that
- * decide whether a task is accepted are made under the lock that senders hold. */
+ * Any thread makes the first two moves, and the executor's own thread the last two. */
 #include "executor/lifecycle.h"
 
 #include <errno.h>
@@ -29,7 +28,7 @@ static void *run_loop(void *loop)
     return NULL;
 }
 
-/* The new thread's first turn begins by taking the lock, so it never sees NOT_STARTED. */
+/* With the lock held. */
 static int start(lull_executor *loop)
 {
     const char *name = loop->workers ? "lull-pool" : "lull-loop";
@@ -41,22 +40,16 @@ static int start(lull_executor *loop)
     return 0;
 }
 
-int lull__lifecycle_admit_locked(lull_executor *loop)
+int lull__lifecycle_start(lull_executor *loop)
 {
-    lull_state state = loop->state;
-    if (state == LULL_NOT_STARTED)
-        return start(loop);
-    return state < LULL_SHUTDOWN ? 0 : -ESHUTDOWN;
-}
-
-int lull__lifecycle_admit(lull_executor *loop)
-{
-    if (loop->state == LULL_STARTED)
-        return 0;
-    pthread_mutex_lock(&loop->lock);
-    int r = lull__lifecycle_admit_locked(loop);
-    pthread_mutex_unlock(&loop->lock);
-    return r;
+    int r = 0;
+    if (loop->state == LULL_NOT_STARTED) {
+        pthread_mutex_lock(&loop->lock);
+        if (loop->state == LULL_NOT_STARTED)
+            r = start(loop);
+        pthread_mutex_unlock(&loop->lock);
+    }
+    return loop->state < LULL_SHUTDOWN ? r : -ESHUTDOWN;
 }
 
 int lull__loop_register(lull_executor *loop, lull__resource *resource)
@@ -67,42 +60,24 @@ int lull__loop_register(lull_executor *loop, lull__resource *resource)
     return 0;
 }
 
-/* As a task, the notice wakes the loop and starts the quiet period. */
-static void take_notice(lull__task *task, int status)
-{
-    (void)task;
-    (void)status;
-}
-
-/* With no thread to be had, no task was ever accepted, and there is nothing to wait for. Drops the
- * lock. */
-static void terminate_unstarted(lull_executor *loop)
-{
-    atomic_fetch_add(&loop->visitors, 1);
-    loop->state = LULL_TERMINATED;
-    pthread_mutex_unlock(&loop->lock);
-    lull__future_complete(loop->termination);
-    atomic_fetch_sub(&loop->visitors, 1);
-}
-
 void lull__lifecycle_shut_down(lull_executor *loop, lull__time quiet, lull__time timeout)
 {
+    /* As a waker, this thread keeps the executor from being freed until it has left. */
+    atomic_fetch_add(&loop->inbox->wakers, 1);
     pthread_mutex_lock(&loop->lock);
-    if (loop->state == LULL_NOT_STARTED && start(loop) < 0) {
-        terminate_unstarted(loop);
-        return;
-    }
-    int wake = 0;
-    if (loop->state == LULL_STARTED) {
+    /* With no thread to be had, no task was ever accepted, and there is nothing to wait for. */
+    bool threadless = loop->state == LULL_NOT_STARTED && start(loop) < 0;
+    if (threadless) {
+        loop->state = LULL_TERMINATED;
+    } else if (loop->state == LULL_STARTED) {
         loop->quiet = quiet;
         loop->deadline = lull__after(lull__now(), timeout);
         advance(loop, LULL_SHUTTING_DOWN);
-        loop->shutdown_notice.run = take_notice;
-        wake = lull__loop_enqueue_locked(loop, &loop->shutdown_notice);
     }
     pthread_mutex_unlock(&loop->lock);
-    if (wake)
-        lull__loop_wake(loop);
+    if (threadless)
+        lull__future_complete(loop->termination);
+    lull__loop_wake(loop);
 }
 
 static void close_resources(lull_executor *loop)
@@ -127,9 +102,8 @@ static lull__time quiet_end(lull_executor *loop)
 
 static void terminate(lull_executor *loop)
 {
-    pthread_mutex_lock(&loop->lock);
     advance(loop, LULL_SHUTDOWN);
-    pthread_mutex_unlock(&loop->lock);
+    lull__inbox_close(loop->inbox);
 
     lull__time cutoff = LULL__MAX(loop->deadline, loop->now + MIN_LAST_PASS_TIME);
     lull__loop_run_remaining(loop, cutoff);
@@ -164,6 +138,6 @@ void lull__lifecycle_join(lull_executor *loop)
 {
     if (loop->has_thread)
         lull__thread_join(loop->thread);
-    while (loop->visitors > 0)
+    while (loop->inbox->wakers > 0)
         sched_yield();
 }

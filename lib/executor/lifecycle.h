@@ -3,12 +3,15 @@
 
 #include "executor/executor.h"
 
+/* The slow half of lull__lifecycle_admit(). */
+int lull__lifecycle_start(lull_executor *loop);
+
 /* Makes sure that the executor is running, so that it can be given a task. Any thread.
  * Errors: -ESHUTDOWN, -EAGAIN. */
-int lull__lifecycle_admit(lull_executor *loop);
-
-/* The same, for a caller that holds the executor's lock. The answer stands until it is dropped. */
-int lull__lifecycle_admit_locked(lull_executor *loop);
+static inline int lull__lifecycle_admit(lull_executor *loop)
+{
+    return loop->state == LULL_STARTED ? 0 : lull__lifecycle_start(loop);
+}
 
 /* Moves to SHUTTING_DOWN, unless it is there or further. Any thread. */
 void lull__lifecycle_shut_down(lull_executor *loop, lull__time quiet, lull__time timeout);

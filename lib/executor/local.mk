@@ -2,6 +2,7 @@ pkginclude_HEADERS += lib/include/lull/executor.h
 
 libcore_la_SOURCES += \
 	lib/executor/alarm.c lib/executor/alarm.h \
+	lib/executor/backlog.c lib/executor/backlog.h \
 	lib/executor/executor.c lib/executor/executor.h \
 	lib/executor/future.c lib/executor/future.h \
 	lib/executor/hooks.c lib/executor/hooks.h \

@@ -22,7 +22,7 @@ typedef struct worker {
 /* A submitted function in the queue, told from an embedded task by having no `run`. */
 typedef struct {
     lull__task task;
-    lull__inbox_entry entry;
+    lull__job entry;
 } submission;
 
 struct lull__workers {
@@ -122,7 +122,7 @@ static void run(lull__workers *workers, lull__task *task, int status)
         call_worker_and_unlock(workers);
         task->run(task, status);
     } else {
-        lull__inbox_entry entry = LULL__CONTAINER(task, submission, task)->entry;
+        lull__job entry = LULL__CONTAINER(task, submission, task)->entry;
         lull__task_queue_push(&workers->spare_submissions, task);
         call_worker_and_unlock(workers);
         entry.function(entry.arg, status);

@@ -49,14 +49,21 @@ static void *send_both_kinds(void *arg)
     return NULL;
 }
 
-TEST(the_tasks_of_each_thread_run_in_the_order_given)
+/* First with a loop that keeps up, then with one that is held until its ring has overflowed. */
+TEST_EACH(the_tasks_of_each_thread_run_in_the_order_given, 2)
 {
     static sender senders[SENDERS];
     loop = make(LOOP);
+    gate barrier;
+    gate_init(&barrier);
+    if (_i)
+        hold(loop, &barrier);
     for (sender *each = senders; each < senders + SENDERS; each++)
         ck_assert_int_eq(pthread_create(&each->thread, NULL, send_both_kinds, each), 0);
-    for (sender *each = senders; each < senders + SENDERS; each++)
+    for (sender *each = senders; each < senders + SENDERS; each++) {
         pthread_join(each->thread, NULL);
+        let_go(&barrier);
+    }
     stop(loop);
     for (sender *each = senders; each < senders + SENDERS; each++)
         ck_assert_ptr_eq(each->expected, each->tasks + TASKS_EACH);
