@@ -189,7 +189,10 @@ lull_executor *lull_executor_next(lull_executor *executor)
 
 lull_executor *lull__executor_choose(lull_executor *executor)
 {
-    lull_executor *member = lull_executor_next(executor);
+    /* In a shutdown, the calling loop is the only one that is sure not to go quiet. */
+    lull_executor *member = executor->state == LULL_SHUTTING_DOWN ? lull__loop_current() : NULL;
+    if (!member || member->group != executor)
+        member = lull_executor_next(executor);
     for (size_t i = 0; i < executor->member_count && member->state >= LULL_SHUTDOWN; i++)
         member = executor->members[i];
     return member;

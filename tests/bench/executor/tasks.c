@@ -12,7 +12,7 @@
 
 typedef struct {
     long burst;
-    _Alignas(128) atomic_long done;
+    atomic_long done;
     sem_t burst_done;
 } progress;
 
