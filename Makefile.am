@@ -38,7 +38,12 @@ EXTRA_liblull_la_DEPENDENCIES = lib/lull.map
 pkgconfigdir = $(libdir)/pkgconfig
 nodist_pkgconfig_DATA = lull.pc
 dist_doc_DATA = LICENSE CHANGELOG.md
-EXTRA_DIST += lib/lull.map
+EXTRA_DIST += lib/lull.map dev .clang-format .clang-tidy .flake8 .mypy.ini
+
+# clang-tidy on one file, after a build: make tidy/lib/base/arena.c
+tidy/%.c:
+	clang-tidy --quiet $(srcdir)/$*.c -- $(DEFS) -I. -Irpcgen $(AM_CPPFLAGS) $(CPPFLAGS) -std=c11 \
+		-fno-caret-diagnostics
 
 LDADD = libcore.la
 
@@ -60,3 +65,4 @@ include server/local.mk
 include client/local.mk
 include rpcgen/local.mk
 include proto/local.mk
+include tests/packaging/local.mk
