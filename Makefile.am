@@ -41,8 +41,10 @@ dist_doc_DATA = LICENSE CHANGELOG.md
 EXTRA_DIST += lib/lull.map dev .clang-format .clang-tidy .flake8 .mypy.ini
 
 # clang-tidy on one file, after a build: make tidy/lib/base/arena.c
+# It is given the preprocessor flags of all programs together.
+EVERY_FLAG = $(foreach name,$(sort $(filter %_CPPFLAGS,$(.VARIABLES))),$($(name)))
 tidy/%.c:
-	clang-tidy --quiet $(srcdir)/$*.c -- $(DEFS) -I. -Irpcgen $(AM_CPPFLAGS) $(CPPFLAGS) -std=c11 \
+	clang-tidy --quiet $(srcdir)/$*.c -- $(DEFS) -I. $(EVERY_FLAG) $(CPPFLAGS) -std=c11 \
 		-fno-caret-diagnostics
 
 LDADD = libcore.la
