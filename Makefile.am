@@ -44,8 +44,8 @@ EXTRA_DIST += lib/lull.map dev .clang-format .clang-tidy .flake8 .mypy.ini
 # It is given the preprocessor flags of all programs together.
 EVERY_FLAG = $(foreach name,$(sort $(filter %_CPPFLAGS,$(.VARIABLES))),$($(name)))
 tidy/%.c:
-	clang-tidy --quiet $(srcdir)/$*.c -- $(DEFS) -I. $(EVERY_FLAG) $(CPPFLAGS) -std=c11 \
-		-fno-caret-diagnostics
+	clang-tidy --quiet $(srcdir)/$*.c -- -std=c11 -fno-caret-diagnostics $(DEFS) -I. $(CPPFLAGS) \
+		-include config.h $(filter-out -include config.h,$(EVERY_FLAG))
 
 LDADD = libcore.la
 
