@@ -32,3 +32,19 @@ nodist_tests_wire_transcode_SOURCES = $(SAMPLE_STUBS)
 
 PYTEST_FILES += tests/wire/test_differential.py
 EXTRA_DIST += tests/wire/inputs.py tests/wire/meaning.py
+
+check_PROGRAMS += tests/unit/test-wire
+TESTS += tests/unit/test-wire
+tests_unit_test_wire_SOURCES = \
+	tests/unit/wire/compression.c \
+	tests/unit/wire/decode.c \
+	tests/unit/wire/details.c \
+	tests/unit/wire/encode.c \
+	tests/unit/wire/faults.c tests/unit/wire/faults.h \
+	tests/unit/wire/metadata.c \
+	tests/unit/wire/status.c \
+	tests/unit/wire/timeout.c \
+	tests/unit/wire/utf8.c
+nodist_tests_unit_test_wire_SOURCES = $(SAMPLE_STUBS)
+tests_unit_test_wire_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc
+tests_unit_test_wire_LDADD = $(UNIT_LDADD)

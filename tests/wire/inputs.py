@@ -1,4 +1,4 @@
-"""Seeded random messages for any descriptor: ordinary ones, odd but legal ones, and damaged ones."""
+"""Seeded random messages for any descriptor: ordinary, odd but legal, and damaged."""
 import random
 import struct
 from typing import Any

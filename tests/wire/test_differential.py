@@ -1,4 +1,4 @@
-"""lull's codec against Python's protobuf. $LULL_CODEC_CASES and $LULL_CODEC_SEED make other runs."""
+"""lull's codec against Python's protobuf. $LULL_CODEC_CASES and $LULL_CODEC_SEED vary the run."""
 import json
 import struct
 import subprocess
