@@ -5,6 +5,7 @@ import random
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ stopping = threading.Event()
 
 
 def dial() -> grpc.Channel:
-    target, options = "ipv4:" + ",".join(addresses), [("grpc.use_local_subchannel_pool", 1)]
+    target = "ipv4:" + ",".join(addresses)
+    options: list[tuple[str, object]] = [("grpc.use_local_subchannel_pool", 1)]
     if len(addresses) > 1:
         options.append(("grpc.lb_policy_name", "round_robin"))
     if not authority:
@@ -86,7 +88,7 @@ def keep_calling(lasting: grpc.Channel, kinds: list[Callable[..., bool]]) -> Non
 
 def main() -> None:
     def crash(failure: threading.ExceptHookArgs) -> None:
-        threading.__excepthook__(failure)
+        traceback.print_exception(failure.exc_value)
         os._exit(1)
 
     threading.excepthook = crash

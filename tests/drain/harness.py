@@ -54,7 +54,7 @@ class Server:
 
     def open_gate(self) -> None:
         """Lets gated jobs and hooks go on."""
-        self.process.popen.stdin.close()
+        self.process.close_input()
 
     def report(self) -> Report:
         """Waits for the exit, whose status must agree with the report."""
@@ -157,7 +157,9 @@ class Fleet(contextlib.ExitStack):
 
     def raw(self, address: str, receive_buffer: int = 0, **options: Any) -> RawClient:
         sock = connect(address, self._context, receive_buffer)
-        return self.enter_context(RawClient(self, sock, **options))
+        client = RawClient(self, sock, **options)
+        self.callback(client.close)
+        return client
 
     def stock(self, address: str) -> StockClient:
         client = StockClient(self, address)

@@ -17,7 +17,7 @@ RESULT = re.compile(r"((?:grpcio|go)-\d+) (\d+) (.*)")
 class Load:
     def __init__(self, fleet: Fleet, go: GoBuilder, *addresses: str) -> None:
         commands = {"grpcio": [sys.executable, "-m", "drain.grpcio_load"],
-                    "go": [go.build("tests/drain/go", ["drain.proto"])]}
+                    "go": [str(go.build("tests/drain/go", ["drain.proto"]))]}
         authority = fleet.tls.authority.certificate if fleet.tls else ""
         self._fleet = fleet
         self._clients = {
@@ -37,8 +37,8 @@ class Load:
     def finish(self) -> int:
         """Ends the load, checks that no call failed or ran twice, and returns their number."""
         for client in self._clients.values():
-            client.popen.stdin.close()
-        results = []
+            client.close_input()
+        results: list[re.Match[str]] = []
         for client in self._clients.values():
             assert client.wait() == 0
             results += filter(None, map(RESULT.fullmatch, client.lines))

@@ -11,13 +11,15 @@ from support.ports import HOST, free_port
 
 
 class _End(asyncio.Protocol):
+    transport: asyncio.Transport
+
     def __init__(self, relay: "Relay", other: "_End | None") -> None:
         self.relay, self.is_client = relay, other is None
         self.other = other or _End(relay, self)
-        self.transport: asyncio.Transport | None = None
-        self.saw_eof = False
+        self.ended = False
 
-    def connection_made(self, transport: asyncio.Transport) -> None:
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.Transport)
         self.transport = transport
         self.relay.ends.add(self)
         if self.is_client:
@@ -48,15 +50,15 @@ class _End(asyncio.Protocol):
             self.transport.write(data)
 
     def write_eof(self) -> None:
-        self.saw_eof = True
+        self.ended = True
         with contextlib.suppress(OSError):
             self.transport.write_eof()
-        if self.other.saw_eof:
+        if self.other.ended:
             self.transport.close()
             self.other.transport.close()
 
     def reset(self) -> None:
-        if self.transport and not self.transport.is_closing():
+        if not self.transport.is_closing():
             self.transport.get_extra_info("socket").setsockopt(
                 socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.transport.abort()
@@ -95,7 +97,7 @@ class Relay(contextlib.AbstractContextManager["Relay"]):
 
     def release(self) -> None:
         def run() -> None:
-            held, self._held = self._held, None
+            held, self._held = self._held or [], None
             for action in held:
                 action()
 

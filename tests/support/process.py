@@ -60,11 +60,10 @@ class Process:
         self._changed = threading.Condition()
         self._output_ended = False
         output, sink = os.pipe()
-        self.popen = _starter.submit(
-            subprocess.Popen, ["setpriv", "--pdeathsig", "KILL", *self.command],
-            env=os.environ | {name: str(value) for name, value in env.items()},
-            start_new_session=True,
-            **{"stdin": subprocess.DEVNULL, "stdout": sink, "stderr": sink} | popen).result()
+        popen = {"stdin": subprocess.DEVNULL, "stdout": sink, "stderr": sink, **popen}
+        self.popen = _starter.submit(lambda: subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *self.command], start_new_session=True,
+            env=os.environ | {name: str(value) for name, value in env.items()}, **popen)).result()
         os.close(sink)
         self.pid = self.popen.pid
         self._reader = threading.Thread(target=self._read, args=[output], daemon=True)
@@ -120,6 +119,11 @@ class Process:
 
     def signal(self, number: int = SIGTERM) -> None:
         self.popen.send_signal(number)
+
+    def close_input(self) -> None:
+        """For a process that was started with stdin=subprocess.PIPE."""
+        assert self.popen.stdin
+        self.popen.stdin.close()
 
     def wait(self, timeout: float = PATIENCE_SECONDS) -> int:
         """Waits for the exit and the end of the log. Returns the status, or minus the signal."""
