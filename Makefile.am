@@ -67,4 +67,5 @@ include server/local.mk
 include client/local.mk
 include rpcgen/local.mk
 include proto/local.mk
+include tests/fuzz/local.mk
 include tests/packaging/local.mk

@@ -48,6 +48,15 @@ static int complete(ProtobufCMessage *entry, const lull__field *field, const lul
     return 0;
 }
 
+static int repair_entry(ProtobufCMessage *entry, const lull__repairs *repairs)
+{
+    /* As in protobuf. A replaced value that a closed enum lacks would win if it were sent on. */
+    entry->n_unknown_fields = 0;
+    const lull__field *fields = entry->descriptor->fields;
+    int r = complete(entry, &fields[0], repairs);
+    return r < 0 ? r : complete(entry, &fields[1], repairs);
+}
+
 static int repair_submessages(ProtobufCMessage *message, const lull__field *field,
                               const lull__repairs *repairs)
 {
@@ -56,8 +65,8 @@ static int repair_submessages(ProtobufCMessage *message, const lull__field *fiel
     bool is_map = field->flags & LULL_FIELD_MAP;
     for (size_t i = 0; i < count && values[i]; i++) {
         int r = lull__repair(values[i], repairs);
-        for (unsigned j = 0; is_map && r == 0 && j < values[i]->descriptor->n_fields; j++)
-            r = complete(values[i], &values[i]->descriptor->fields[j], repairs);
+        if (is_map && r == 0)
+            r = repair_entry(values[i], repairs);
         if (r < 0)
             return lull__fault_within(repairs->reason, r, field, i);
     }

@@ -143,6 +143,12 @@ TEST(an_entry_whose_value_a_closed_enum_lacks_is_an_unknown_field)
     ck_assert_mem_eq(again, bytes, sizeof bytes - 1);
 }
 
+TEST(an_entry_keeps_no_value_that_was_replaced)
+{
+    ck_assert_int_eq(decode(MAPS, BYTES("\x0a\x06\x08\x01\x10\x09\x10\x01")), 0);
+    ck_assert_uint_eq(protobuf_c_message_get_packed_size(message), 6);
+}
+
 TEST(a_large_blob_is_left_in_place_only_on_request)
 {
     size_t blob = LULL__MIB(1), size = enclose(enclose(blob, 4), 17);
