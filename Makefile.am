@@ -13,6 +13,7 @@ AM_LDFLAGS = -pthread
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+dist_man_MANS =
 pkginclude_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =

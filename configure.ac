@@ -82,4 +82,5 @@ AC_ARG_VAR([PYTHON], [the Python that runs the tests, with pytest, grpcio and h2
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
 AC_CONFIG_FILES([Makefile lull.pc])
+AC_CONFIG_FILES([rpcgen/builds/lull-config.cmake rpcgen/builds/lull-config-version.cmake])
 AC_OUTPUT

@@ -49,6 +49,21 @@ static void check_file(Text *errors, const File *file)
     }
 }
 
+/* A declaration has several C names, and is reported for the first. */
+static void report_clashes(Text *errors, const List *clashes)
+{
+    const Declaration *reported = NULL;
+    EACH (const Clash, clash, *clashes) {
+        if (clash->second != reported)
+            put(errors,
+                "%s: \"%s\" and \"%s\" (%s) would both be %s in C. Rename one, or make one of "
+                "their files import the other.\n",
+                place_of(clash->second), clash->second->full_name, clash->first->full_name,
+                place_of(clash->first), clash->name);
+        reported = clash->second;
+    }
+}
+
 static bool is_wanted(const Generation *generation, const File *file, const Settings *settings)
 {
     if (file->no_generate || (file->well_known && !settings->well_known_types))
@@ -67,7 +82,7 @@ Generation *generate(const ProtobufCBinaryData *files, size_t n_files, const Lis
     Generation *generation = NEW(Generation, 1);
     Model *model = &generation->model;
     model_load(model, files, n_files);
-    assign_names(model, settings->prefix);
+    List clashes = assign_names(model, settings->prefix);
     EACH (const char, name, *names) {
         const File *file = table_get(&model->files_by_name, name);
         if (!file)
@@ -82,6 +97,7 @@ Generation *generate(const ProtobufCBinaryData *files, size_t n_files, const Lis
             check_file(&generation->errors, file);
         }
     }
+    report_clashes(&generation->errors, &clashes);
     if (generation->errors.data)
         return generation;
 

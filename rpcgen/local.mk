@@ -49,11 +49,48 @@ BOOTSTRAP = $(PROTOC) --plugin=protoc-gen-c=$(PROTOC_GEN_C)
 rpcgen/google/%.pb-c.c rpcgen/google/%.pb-c.h: $(PROTO_INCLUDE)/google/%.proto
 	$(AM_V_GEN)$(MKDIR_P) rpcgen && $(BOOTSTRAP) -I$(PROTO_INCLUDE) --c_out=rpcgen $<
 
-rpcgen/%.pb-c.c rpcgen/%.pb-c.h: $(srcdir)/rpcgen/%.proto
-	$(AM_V_GEN)$(MKDIR_P) rpcgen && $(BOOTSTRAP) -I$(srcdir) --c_out=. $<
+rpcgen/%.pb-c.c rpcgen/%.pb-c.h: $(srcdir)/proto/rpcgen/%.proto
+	$(AM_V_GEN)$(MKDIR_P) rpcgen && $(BOOTSTRAP) -I$(srcdir)/proto --c_out=. $<
 
 $(rpcgen_libgenerator_la_OBJECTS) $(rpcgen_lull_rpcgen_OBJECTS) \
 $(rpcgen_protoc_gen_lull_OBJECTS): $(RPCGEN_MESSAGES)
 
-EXTRA_DIST += rpcgen/views.proto
+EXTRA_DIST += proto/rpcgen/views.proto
 CLEANFILES += $(nodist_rpcgen_libgenerator_la_SOURCES) $(RPCGEN_MESSAGES)
+
+dist_man_MANS += rpcgen/lull-rpcgen.1 rpcgen/protoc-gen-lull.1
+
+# For users' builds, with an example of each.
+dist_pkgdata_DATA = rpcgen/builds/lull.mk
+cmakedir = $(libdir)/cmake/$(PACKAGE)
+nodist_cmake_DATA = rpcgen/builds/lull-config.cmake rpcgen/builds/lull-config-version.cmake
+shopdir = $(docdir)/examples/shop
+dist_shop_DATA = rpcgen/example/CMakeLists.txt rpcgen/example/GNUmakefile \
+	rpcgen/example/buf.gen.yaml rpcgen/example/server.c
+shopprotodir = $(shopdir)/proto/shop
+dist_shopproto_DATA = proto/shop/money.proto proto/shop/shop.proto
+PROTOS += $(dist_shopproto_DATA)
+
+# proto/kinds has a small file for each kind of definition that the generator must handle.
+PROTOS += proto/kinds/fields.proto proto/kinds/legacy.proto proto/kinds/names.proto
+EXTRA_DIST += proto/kinds/editions.proto proto/kinds/options.proto
+
+check_PROGRAMS += tests/unit/test-rpcgen
+TESTS += tests/unit/test-rpcgen
+tests_unit_test_rpcgen_SOURCES = \
+	tests/unit/rpcgen/field.c \
+	tests/unit/rpcgen/helpers.c \
+	tests/unit/rpcgen/names.c \
+	tests/unit/rpcgen/services.c
+nodist_tests_unit_test_rpcgen_SOURCES = \
+	proto/kinds/fields.pb-c.c proto/kinds/fields.lull.c \
+	proto/kinds/legacy.pb-c.c \
+	proto/kinds/names.pb-c.c proto/kinds/names.lull.c
+tests_unit_test_rpcgen_LDADD = $(UNIT_LDADD)
+
+PYTEST_FILES += \
+	tests/rpcgen/test_builds.py \
+	tests/rpcgen/test_command.py \
+	tests/rpcgen/test_output.py
+EXTRA_DIST += tests/rpcgen/check-roots tests/rpcgen/tables.py tests/rpcgen/tools.py
+EXTRA_DIST += docs/rpcgen.md

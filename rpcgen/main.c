@@ -21,7 +21,8 @@ static const char usage[] =
     "      --include-imports   also generate what the files import, but not the well-known types\n"
     "      --depfile FILE      write to FILE a make rule that names every .proto file read\n"
     "      --skeleton          also write server.c, with empty handlers, unless it exists\n"
-    "      --list              print the paths of the files, and write none\n"
+    "      --list-inputs       write nothing, and print the path of each .proto file read\n"
+    "      --list-outputs      write nothing, and print the path of each file to be written\n"
     "      --prefix NAME       start every C name with NAME\n"
     "      --protoc PATH       the protoc to run (default: $PROTOC, or else protoc)\n"
     "      --well-known-types  generate those too, although liblull has them\n"
@@ -32,7 +33,7 @@ typedef struct {
     Settings settings;
     List roots;
     const char *folder, *depfile, *protoc;
-    bool skeleton, list;
+    bool skeleton, list_inputs, list_outputs;
 } Command;
 
 static _Noreturn void refuse_usage(void)
@@ -60,7 +61,10 @@ static void apply_option(Command *command, int option)
         command->skeleton = true;
         break;
     case 'l':
-        command->list = true;
+        command->list_inputs = true;
+        break;
+    case 'L':
+        command->list_outputs = true;
         break;
     case 'x':
         command->settings.prefix = optarg;
@@ -83,19 +87,13 @@ static void apply_option(Command *command, int option)
 static void parse_options(Command *command, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"proto-path", required_argument, NULL, 'I'},
-        {"proto_path", required_argument, NULL, 'I'},
-        {"output", required_argument, NULL, 'o'},
-        {"include-imports", no_argument, NULL, 'i'},
-        {"depfile", required_argument, NULL, 'd'},
-        {"skeleton", no_argument, NULL, 's'},
-        {"list", no_argument, NULL, 'l'},
-        {"prefix", required_argument, NULL, 'x'},
-        {"protoc", required_argument, NULL, 'p'},
-        {"well-known-types", no_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {0},
+        {"proto-path", required_argument, NULL, 'I'}, {"proto_path", required_argument, NULL, 'I'},
+        {"output", required_argument, NULL, 'o'},     {"include-imports", no_argument, NULL, 'i'},
+        {"depfile", required_argument, NULL, 'd'},    {"skeleton", no_argument, NULL, 's'},
+        {"list-inputs", no_argument, NULL, 'l'},      {"list-outputs", no_argument, NULL, 'L'},
+        {"prefix", required_argument, NULL, 'x'},     {"protoc", required_argument, NULL, 'p'},
+        {"well-known-types", no_argument, NULL, 'w'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},          {0},
     };
     for (int option; (option = getopt_long(argc, argv, "I:o:h", options, NULL)) != -1;) {
         if (optarg && !*optarg) {
@@ -117,30 +115,50 @@ static const char *in_folder(const char *folder, const char *name)
     return format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
-static void put_make_word(Text *out, const char *path)
+static const char *make_word(const char *path)
 {
+    Text word = {0};
     for (const char *c = path; *c; c++)
-        put(out, "%s%c", *c == '$' ? "$" : strchr(" #:", *c) ? "\\" : "", *c);
+        put(&word, "%s%c", *c == '$' ? "$" : strchr(" #:", *c) ? "\\" : "", *c);
+    return word.data;
 }
 
-/* Each source also gets an empty rule, so that make goes on when an import has been removed. */
-static void write_depfile(Text *out, const Generation *generation, const List *roots)
+/* protoc's own files are in no root, and are left out as a compiler leaves out system headers. */
+static List find_inputs(const Model *model, const List *roots)
 {
-    Text sources = {0}, empty_rules = {0};
-    EACH (const File, file, generation->model.files) {
+    List inputs = {0};
+    EACH (const File, file, model->files) {
         const char *path = roots_find(roots, file->is.name);
-        if (!path)
-            continue;
-        put(&sources, " \\\n  ");
-        put_make_word(&sources, path);
-        put_make_word(&empty_rules, path);
-        put(&empty_rules, ":\n");
+        if (path)
+            append(&inputs, path);
     }
-    EACH (const Output, output, generation->outputs) {
-        put(out, "%s", output_at > 0 ? " \\\n" : "");
-        put_make_word(out, output->name);
-    }
-    put(out, ":%s\n\n%s", sources.data, empty_rules.data);
+    return inputs;
+}
+
+/* Each input also gets an empty rule, so that make goes on when an import has been removed. */
+static Text write_rule(const List *outputs, const List *inputs)
+{
+    Text rule = {0};
+    EACH (const Output, output, *outputs)
+        put(&rule, "%s%s", output_at > 0 ? " \\\n" : "", make_word(output->name));
+    put(&rule, ":");
+    EACH (const char, input, *inputs)
+        put(&rule, " \\\n  %s", make_word(input));
+    put(&rule, "\n\n");
+    EACH (const char, input, *inputs)
+        put(&rule, "%s:\n", make_word(input));
+    return rule;
+}
+
+static int print_lists(const Command *command, const List *inputs, const List *outputs)
+{
+    if (command->list_inputs)
+        EACH (const char, input, *inputs)
+            puts(input);
+    if (command->list_outputs)
+        EACH (const Output, output, *outputs)
+            puts(output->name);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* It is the user's to edit, so it is never written over. */
@@ -155,13 +173,15 @@ static void add_skeleton(Generation *generation, const char *folder)
 
 static List name_files(List *roots, char **paths)
 {
-    if (roots->count == 0)
+    bool own_folders = roots->count == 0;
+    if (own_folders)
         for (char **path = paths; *path; path++)
             roots_add_folder_of(roots, *path);
     List names = {0};
     Table *seen = NEW(Table, 1);
     for (char **path = paths; *path; path++) {
-        const char *name = roots_name_of(roots, *path);
+        const char *name = roots_name_of(roots, *path, own_folders);
+        check_line_ends(roots_find(roots, name));
         if (!table_get(seen, name))
             append(&names, name);
         *table_slot(seen, name) = *path;
@@ -176,7 +196,8 @@ int main(int argc, char **argv)
     parse_options(&command, argc, argv);
     List names = name_files(&command.roots, argv + optind);
 
-    const View__FileSet *set = protoc_parse(command.protoc, &command.roots, &names);
+    const char *warnings = NULL;
+    const View__FileSet *set = protoc_parse(command.protoc, &command.roots, &names, &warnings);
     Generation *generation = generate(set->file, set->n_file, &names, &command.settings);
     if (generation->errors.data) {
         print_errors(&command.roots, generation->errors.data);
@@ -185,15 +206,15 @@ int main(int argc, char **argv)
 
     EACH (Output, output, generation->outputs)
         output->name = in_folder(command.folder, output->name);
-    Text rule = {0};
-    write_depfile(&rule, generation, &command.roots);
+    List inputs = find_inputs(&generation->model, &command.roots);
+    EACH (const char, input, inputs)
+        check_line_ends(input);
+    Text rule = write_rule(&generation->outputs, &inputs);
     if (command.skeleton)
         add_skeleton(generation, command.folder);
-    if (command.list) {
-        EACH (const Output, output, generation->outputs)
-            puts(output->name);
-        return fflush(stdout) != 0;
-    }
+    if (command.list_inputs || command.list_outputs)
+        return print_lists(&command, &inputs, &generation->outputs);
+    print_errors(&command.roots, warnings);
     if (command.depfile)
         *add_output(&generation->outputs, command.depfile) = rule;
     save_all(&generation->outputs);

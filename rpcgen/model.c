@@ -181,7 +181,6 @@ static size_t count_real_oneofs(const Google__Protobuf__DescriptorProto *proto)
     return count;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): protoc bounds the nesting. */
 static void load_message(const Scope *outer, int list, size_t index,
                          const Google__Protobuf__DescriptorProto *proto)
 {

@@ -14,8 +14,8 @@ typedef struct Claim {
 
 /* Names that must differ: those at file scope, or the members of one struct. */
 typedef struct {
-    const Model *model;
     Table claims;
+    List clashes;
 } Namespace;
 
 /* The names that one declaration needs: each of `before`, joined to the stem, joined to each of
@@ -47,24 +47,14 @@ static bool all_free(const Namespace *names, const File *file, const List *wante
     return true;
 }
 
-static void report_clash(const Model *model, const char *name, const Declaration *first,
-                         const Declaration *second)
-{
-    EACH (File, file, model->files)
-        if (file->sees[first->file->index] && file->sees[second->file->index] && !file->errors.data)
-            put(&file->errors,
-                "%s: \"%s\" and \"%s\" (%s) are both %s in C, and %s imports both. Rename one, "
-                "or make one of their files import the other.\n",
-                place_of(second), second->full_name, first->full_name, place_of(first), name,
-                file->is.name);
-}
-
 static void take(Namespace *names, const Declaration *owner, const char *name)
 {
     void **slot = table_slot(&names->claims, name);
-    for (const Claim *other = *slot; other; other = other->next)
-        if (other->owner->file != owner->file)
-            report_clash(names->model, name, other->owner, owner);
+    for (const Claim *other = *slot; other; other = other->next) {
+        Clash *clash = NEW(Clash, 1);
+        *clash = (Clash){name, other->owner, owner};
+        append(&names->clashes, clash);
+    }
     Claim *claim = NEW(Claim, 1);
     *claim = (Claim){owner, *slot};
     *slot = claim;
@@ -162,10 +152,9 @@ static const char *quantifier_prefix(const Field *field)
 }
 
 /* In the order of declaration, so that a field added at the end renames no other. */
-static void name_members(const Model *model, const Message *message)
+static void name_members(const Message *message)
 {
     Namespace *members = NEW(Namespace, 1);
-    members->model = model;
     take(members, &message->is, message->base);
     EACH (Field, field, message->fields) {
         Oneof *oneof = field->oneof;
@@ -217,7 +206,6 @@ static void name_service(Namespace *names, Service *service, const char *prefix)
                                "_service,_handlers,_serve,_methods,_table,__invoke");
 
     Namespace *members = NEW(Namespace, 1);
-    members->model = names->model;
     EACH (Method, method, service->methods) {
         const char *name = spell_stub(method->is.name);
         method->member = claim_one(members, &method->is, name);
@@ -239,7 +227,7 @@ static void name_file(Namespace *names, const File *file, const char *prefix)
     EACH (Enum, type, file->enums)
         name_enum(names, type, package);
     EACH (Message, message, file->messages) {
-        name_members(names->model, message);
+        name_members(message);
         EACH (Oneof, oneof, message->oneofs)
             name_oneof(names, message, oneof);
     }
@@ -250,10 +238,10 @@ static void name_file(Namespace *names, const File *file, const char *prefix)
         name_service(names, service, prefix);
 }
 
-void assign_names(const Model *model, const char *prefix)
+List assign_names(const Model *model, const char *prefix)
 {
     Namespace *names = NEW(Namespace, 1);
-    names->model = model;
     EACH (File, file, model->files)
         name_file(names, file, file->well_known ? NULL : prefix);
+    return names->clashes;
 }

@@ -3,9 +3,13 @@
 
 #include "rpcgen/model.h"
 
+/* One C name in two files of which neither imports the other. */
+typedef struct {
+    const char *name;
+    const Declaration *first, *second;
+} Clash;
+
 /* A name that is reserved or taken gets underscores until it is free. A file's names depend only on
- * the file and its imports, so that separate runs agree. Two files that share a name and do not
- * import each other are an error in any file that imports both.
- *
+ * the file and its imports, so that separate runs agree; the clashes that remain are returned.
  * `prefix`, unless it is NULL, goes before every name but those of the well-known types. */
-void assign_names(const Model *model, const char *prefix);
+List assign_names(const Model *model, const char *prefix);

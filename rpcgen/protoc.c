@@ -20,16 +20,17 @@ static const struct {
     {"google/protobuf/descriptor.proto: File not found",
      "protoc lacks its own .proto files: install them (Debian: libprotobuf-dev)."},
     {"File not found", "Add -I with the folder from which that import's path starts."},
-    {"Invalid control characters", "Save the file as UTF-8."},
+    {"is already defined in file",
+     "Rename one. If both are one file, give -I the folder from which its imports start."},
+    {"Invalid control characters", "Remove them. If the file is UTF-16, save it as UTF-8."},
     {"Option \"debug_redact\" unknown", newer_protoc},
     {"Option \"retention\" unknown", newer_protoc},
     {"Option \"targets\" unknown", newer_protoc},
     {"Option \"features", newer_protoc},
     {"is later than the maximum", newer_protoc},
+    {"0xEF but not UTF-8 BOM", "Save the file as UTF-8."},
     {":1:1: Interpreting non ascii", "Save the file as UTF-8."},
-    {"Expected top-level statement",
-     "Correct the file there. If that line declares an edition, name protoc 27 or later with "
-     "--protoc PATH."},
+    {"Interpreting non ascii", "Outside comments and strings, use only ASCII, spaces included."},
     {"", "Correct the file at the first place named above."},
 };
 
@@ -43,10 +44,54 @@ void print_errors(const List *roots, const char *lines)
     }
 }
 
+/* Up to its first NUL, and "" if it cannot be read: protoc reports that. */
+static char *read_file(const char *path)
+{
+    FILE *stream = path ? fopen(path, "re") : NULL;
+    if (!stream)
+        return allocate(1);
+    Text source = {0};
+    put_stream(&source, stream);
+    fclose(stream);
+    return source.data;
+}
+
+void check_line_ends(const char *path)
+{
+    const char *source = read_file(path);
+    const char *comment = strstr(source, "//"), *end = strchr(source, '\n');
+    const char *next_line = comment ? strchr(comment, '\r') : NULL;
+    if (next_line && next_line[strspn(next_line, "\r\n")] && (!end || !end[1]))
+        die("%s: Lines end in CR alone, so protoc would take all after the first // for a comment. "
+            "Save the file with LF or CRLF line ends.",
+            path);
+}
+
+/* The line of source that `complaint` is about, or "". */
+static const char *source_at(const List *roots, const char *complaint)
+{
+    size_t size = strcspn(complaint, ":");
+    if (size == 0 || !complaint[size])
+        return "";
+    char *rest = read_file(roots_find(roots, format("%.*s", (int)size, complaint)));
+    const char *line = "";
+    for (long left = strtol(complaint + size + 1, NULL, 10); left > 0 && rest; left--)
+        line = strsep(&rest, "\n");
+    return line;
+}
+
 static _Noreturn void explain(const List *roots, const char *protoc, const char *said)
 {
     if (!*said)
         die("%s failed and said nothing: name a working protoc with --protoc PATH", protoc);
+    /* An old protoc takes an edition for a mistake, and then every field for another. */
+    for (char *rest = format("%s", said); rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (strstr(line, "Expected top-level") && strstr(source_at(roots, line), "edition")) {
+            print_errors(roots, line);
+            die("%s knows no editions. %s", protoc, newer_protoc);
+        }
+    }
     print_errors(roots, said);
     size_t i = 0;
     while (!strstr(said, remedies[i].sign))
@@ -59,7 +104,7 @@ static const char *root_for_protoc(const char *root)
 {
     if (!strpbrk(root, ":="))
         return root;
-    int fd = open(root, O_RDONLY | O_DIRECTORY); /* NOLINT(android-cloexec-open): protoc's */
+    int fd = open(root, O_RDONLY | O_DIRECTORY); /* for protoc to inherit */
     return fd < 0 ? root : format("/dev/fd/%d", fd);
 }
 
@@ -111,7 +156,8 @@ static int run(char **argv, Text *said, int *ret_status)
     return error;
 }
 
-const View__FileSet *protoc_parse(const char *protoc, const List *roots, const List *names)
+const View__FileSet *protoc_parse(const char *protoc, const List *roots, const List *names,
+                                  const char **ret_warnings)
 {
     const char *folder = getenv("TMPDIR");
     char *path = format("%s/lull-rpcgen.XXXXXX", folder && *folder ? folder : P_tmpdir);
@@ -131,7 +177,7 @@ const View__FileSet *protoc_parse(const char *protoc, const List *roots, const L
             protoc, strerror(error));
     if (status != 0)
         explain(roots, protoc, said.data);
-    print_errors(roots, said.data);
+    *ret_warnings = said.data;
 
     put_stream(&bytes, output);
     fclose(output);

@@ -44,9 +44,10 @@ static const char *const word_lists[] = {
     "lull_service lull_method lull_wait protobuf_c_service pthread_cond_wait pthread_barrier_wait",
 };
 
-/* protobuf-c's names, the functions of lull's objects, and the compiler's own names. */
-static const char families[] = "^(ProtobufC[A-Z][A-Za-z]*|PROTOBUF_C__[A-Z_]*[A-Z]|"
-                               "lull_(call|channel|executor|future|server|timer|tls)_[a-z_]*[a-z]|"
+/* protobuf-c's types, the functions of lull's objects, and the compiler's own names. None has
+ * three underscores in a row, so that adding underscores always leads to a free name. */
+static const char families[] = "^(ProtobufC[A-Z][A-Za-z]*|"
+                               "lull_(call|channel|executor|future|server|timer|tls)(_[a-z]+)+|"
                                "__[a-z0-9]+(_[a-z0-9]+)*(__)?)$";
 
 static Table words;

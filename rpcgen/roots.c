@@ -69,7 +69,7 @@ static const char *name_under(const char *root, const char *path)
     }
 }
 
-const char *roots_name_of(const List *roots, const char *path)
+const char *roots_name_of(const List *roots, const char *path, bool in_own_folder)
 {
     struct stat status;
     char real[PATH_MAX];
@@ -82,7 +82,9 @@ const char *roots_name_of(const List *roots, const char *path)
     if (S_ISDIR(status.st_mode))
         die("%s is a folder: name the .proto files in it", path);
 
-    EACH (const char, root, *roots) {
+    List own = {0};
+    roots_add_folder_of(&own, path);
+    EACH (const char, root, *(in_own_folder ? &own : roots)) {
         const char *name = name_under(root, path);
         if (!name)
             name = name_under(root, real);

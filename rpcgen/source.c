@@ -133,11 +133,17 @@ void put_header_end(Text *out, const File *file)
         file->well_known ? "LULL_END_DECLS" : "PROTOBUF_C__END_DECLS");
 }
 
-void put_source_start(Text *out, const File *file, const char *ending)
+void put_own_include(Text *out, const File *file, const char *ending)
 {
     const char *slash = strrchr(file->stem, '/');
+    put(out, "#include \"%s%s\"\n", slash ? slash + 1 : file->stem, ending);
+}
+
+void put_source_start(Text *out, const File *file, const char *ending)
+{
     put_banner(out, file);
-    put(out, "#include \"%s%s\"\n\n%s", slash ? slash + 1 : file->stem, ending, allow_deprecated);
+    put_own_include(out, file, ending);
+    put(out, "\n%s", allow_deprecated);
 }
 
 void put_signature(Text *out, const char *head, const char *parameters)

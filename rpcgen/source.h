@@ -14,11 +14,14 @@ void put_header_start(Text *out, const File *file, const char *kind, const char 
 /* Includes the messages of `other`, unless `included` has it already. */
 void put_include(Text *out, List *included, const File *other);
 
+/* Includes the header of the same file whose name ends in `ending`. */
+void put_own_include(Text *out, const File *file, const char *ending);
+
 /* What goes around a header's declarations; the second also ends the include guard. */
 void put_declarations_start(Text *out, const File *file);
 void put_header_end(Text *out, const File *file);
 
-/* The banner, and the include of the header whose name ends in `ending`. */
+/* The banner, and put_own_include(). */
 void put_source_start(Text *out, const File *file, const char *ending);
 
 /* The declaration's comments from the .proto file, if it has any. */

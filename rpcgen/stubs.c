@@ -126,7 +126,8 @@ void write_stubs(Text *out, const File *file)
     List included = {0};
     put_header_start(out, file, "STUBS", "lull/lull.h");
     put(out, "\n");
-    put_include(out, &included, file);
+    put_own_include(out, file, ".pb-c.h");
+    append(&included, file);
     EACH (const Service, service, file->services) {
         EACH (const Method, method, service->methods) {
             put_include(out, &included, method->request->is.file);

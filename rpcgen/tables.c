@@ -5,6 +5,7 @@
 
 #include "rpcgen/field.h"
 #include "rpcgen/source.h"
+#include "rpcgen/spelling.h"
 #include "rpcgen/writers.h"
 
 /* A field or an enum's value. The runtime searches them by number and by name. */
@@ -61,12 +62,13 @@ static size_t put_ranges(Text *out, const char *lower, const Row *rows, size_t c
 }
 
 static void put_descriptor_start(Text *out, const char *kind, const char *magic,
-                                 const Declaration *declaration, Spellings c)
+                                 const Declaration *declaration, const char *short_name,
+                                 Spellings c)
 {
     put(out, "const ProtobufC%sDescriptor %s__descriptor = {\n", kind, c.lower);
     put(out, "    .magic = PROTOBUF_C__%s_DESCRIPTOR_MAGIC,\n", magic);
     put(out, "    .name = \"%s\",\n    .short_name = \"%s\",\n", declaration->full_name,
-        declaration->name);
+        short_name);
     put(out, "    .c_name = \"%s\",\n    .package_name = \"%s\",\n", c.type,
         declaration->file->package);
 }
@@ -94,7 +96,7 @@ static void put_enum(Text *out, const Enum *type)
         put(out, "    {\"%s\", %zu},\n", rows[i].name, rows[i].index);
     put(out, "};\n");
 
-    put_descriptor_start(out, "Enum", "ENUM", &type->is, type->c);
+    put_descriptor_start(out, "Enum", "ENUM", &type->is, type->is.name, type->c);
     put(out, "    .n_values = %zu,\n    .values = %s__values,\n", distinct, lower);
     put(out, "    .n_value_names = %zu,\n    .values_by_name = %s__values_by_name,\n", count,
         lower);
@@ -210,7 +212,8 @@ static void put_message(Text *out, const Message *message)
     put(out, "{\n    %s__init((%s *)message);\n}\n\n", lower, message->c.type);
 
     size_t runs = message->fields.count > 0 ? put_fields(out, message) : 0;
-    put_descriptor_start(out, "Message", "MESSAGE", &message->is, message->c);
+    put_descriptor_start(out, "Message", "MESSAGE", &message->is, spell_type(message->is.name),
+                         message->c);
     put(out, "    .sizeof_message = sizeof(%s),\n", message->c.type);
     if (runs > 0) {
         put(out, "    .n_fields = %zu,\n    .fields = %s__fields,\n", message->fields.count, lower);
