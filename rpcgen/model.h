@@ -92,6 +92,7 @@ struct File {
     size_t index;
     const char *stem; /* its name without ".proto" */
     const char *package, *c_package;
+    const char *prefix;             /* of its C names, or NULL */
     ProtobufCBinaryData descriptor; /* as protoc wrote it, without source information */
     List public_imports;
     List closure;                   /* all that it imports, however indirectly, and then itself */

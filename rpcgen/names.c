@@ -215,8 +215,9 @@ static void name_service(Namespace *names, Service *service, const char *prefix)
 }
 
 /* Types come before helpers and stubs, so that they keep protobuf-c's names where they can. */
-static void name_file(Namespace *names, const File *file, const char *prefix)
+static void name_file(Namespace *names, File *file, const char *prefix)
 {
+    file->prefix = prefix;
     Spellings package = spell_package(format("%s.%s", prefix ? prefix : "", file->c_package));
     EACH (Message, message, file->messages)
         message->c =

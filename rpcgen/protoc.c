@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,11 +100,15 @@ static _Noreturn void explain(const List *roots, const char *protoc, const char 
     die("%s", remedies[i].remedy);
 }
 
-/* protoc takes a colon for the end of a folder, so such a folder goes by a descriptor. */
+/* Absolute, so that protoc takes no file's name for a path under it. protoc takes a colon for the
+ * end of a folder, so a folder with one goes by a descriptor. */
 static const char *root_for_protoc(const char *root)
 {
-    if (!strpbrk(root, ":="))
+    char real[PATH_MAX];
+    if (!realpath(root, real))
         return root;
+    if (!strpbrk(real, ":="))
+        return format("%s", real);
     int fd = open(root, O_RDONLY | O_DIRECTORY); /* for protoc to inherit */
     return fd < 0 ? root : format("/dev/fd/%d", fd);
 }
@@ -120,10 +125,8 @@ static char **command_line(const char *protoc, const List *roots, const List *na
         append(&plain_roots, root_for_protoc(root));
         append(&words, format("--proto_path=%s", (const char *)plain_roots.items[root_at]));
     }
-    EACH (const char, name, *names) {
-        const char *path = roots_find(&plain_roots, name);
-        append(&words, format("%s%s", *path == '-' || *path == '@' ? "./" : "", path));
-    }
+    EACH (const char, name, *names)
+        append(&words, *name == '-' || *name == '@' ? roots_find(&plain_roots, name) : name);
     char **argv = NEW(char *, words.count + 1);
     EACH (char, word, words)
         argv[word_at] = word;

@@ -75,8 +75,11 @@ const char *roots_name_of(const List *roots, const char *path, bool in_own_folde
     char real[PATH_MAX];
     if (stat(path, &status) < 0 || !realpath(path, real)) {
         int error = errno;
-        if (*path != '/' && roots_find(roots, path))
-            return path;
+        const char *name = path;
+        while (starts_with(name, "./"))
+            name += strlen("./");
+        if (*name != '/' && !strstr(name, "../") && roots_find(roots, name))
+            return name;
         die("cannot read %s: %s", path, strerror(error));
     }
     if (S_ISDIR(status.st_mode))

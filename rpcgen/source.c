@@ -99,8 +99,9 @@ static const char *as_identifier(const char *name)
 void put_header_start(Text *out, const File *file, const char *kind, const char *system_header)
 {
     /* Two libraries may each have an api.proto, so the name alone will not do. */
-    const char *guard =
-        format("LULL_%s_%s", kind, as_identifier(format("%s/%s", file->package, file->stem)));
+    const char *guard = format("LULL_%s_%s", kind,
+                               as_identifier(format("%s%s/%s", file->prefix ? file->prefix : "",
+                                                    file->package, file->stem)));
     put_banner(out, file);
     if (file->is.deprecated)
         put(out, "/* The whole file is deprecated. */\n");

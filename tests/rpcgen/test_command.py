@@ -63,7 +63,8 @@ def test_separate_runs_agree_on_a_name_that_had_to_change(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [
-    "-I {0}/in in/api/top.proto", "-I in {0}/in/api/top.proto", "-I ./in/ api/top.proto",
+    "-I {0}/in in/api/top.proto", "-I in {0}/in/api/top.proto", "-I ./in/ ./api/top.proto",
+    "-I . -I in api/top.proto",
     "-I link in/api/../api/top.proto in/api/top.proto", "-I nowhere:in in/api/top.proto"])
 def test_the_bytes_do_not_depend_on_how_paths_are_spelled(tmp_path, arguments):
     write(tmp_path / "in", CHAIN)
@@ -80,6 +81,13 @@ def test_a_file_as_windows_saves_it_in_any_folder_is_like_a_clean_one(tmp_path, 
     rpcgen("-o", "expected", PROTO / "hello.proto", cwd=tmp_path)
     rpcgen("-o", "found/new", "--", f"{folder}/hello.proto", cwd=tmp_path)
     assert contents(tmp_path / "found/new") == contents(tmp_path / "expected")
+
+
+def test_without_roots_each_file_is_named_within_its_own_folder(tmp_path):
+    write(tmp_path, {"a.proto": "message A {}", "-b.proto": "", "sub/d.proto": "message D {}",
+                     "sub/c.proto": 'import "d.proto"; message C { D d = 1; }'})
+    rpcgen("-o", "out", "--include-imports", "a.proto", "./-b.proto", "sub/c.proto", cwd=tmp_path)
+    assert set(contents(tmp_path / "out")) == outputs("a", "-b", "c", "d")
 
 
 def test_the_plugin_writes_the_same_files(tmp_path):
