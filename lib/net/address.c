@@ -208,7 +208,8 @@ lull__address_text lull__address_format(const lull__address *address)
         if (length > 0 && !path[0])
             snprintf(out.text, sizeof out.text, "unix-abstract:%.*s", length - 1, path + 1);
         else
-            snprintf(out.text, sizeof out.text, "unix:%.*s", length, path);
+            snprintf(out.text, sizeof out.text, "unix:%s%.*s",
+                     length > 1 && path[0] == '/' && path[1] == '/' ? "//" : "", length, path);
     }
     return out;
 }

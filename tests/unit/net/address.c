@@ -15,6 +15,7 @@ static const struct {
     {"[::ffff:1.2.3.4]:80", "1.2.3.4:80"},
     {"unix:a b/é", "unix:a b/é"},
     {"unix:///run/x", "unix:/run/x"},
+    {"unix:////x", "unix:////x"},
     {"unix-abstract:name", "unix-abstract:name"},
 };
 
