@@ -48,3 +48,26 @@ tests_unit_test_wire_SOURCES = \
 nodist_tests_unit_test_wire_SOURCES = $(SAMPLE_STUBS)
 tests_unit_test_wire_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc
 tests_unit_test_wire_LDADD = $(UNIT_LDADD)
+
+# A receiver built from OpenTelemetry's .proto files, which are not part of this project:
+# make check-otlp OTLP_ROOT=FOLDER, where FOLDER holds opentelemetry/proto/.
+OTLP = tests/wire/otlp
+.PHONY: check-otlp clean-otlp
+check-otlp: liblull.la clean-otlp
+	$(if $(OTLP_ROOT),,$(error set OTLP_ROOT to the folder that holds opentelemetry/proto))
+	$(RPCGEN) --protoc $(PROTOC) -I '$(OTLP_ROOT)' -o $(OTLP) --include-imports \
+		'$(OTLP_ROOT)/opentelemetry/proto/collector/metrics/v1/metrics_service.proto'
+	$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) -I. -I$(OTLP) -I$(srcdir) $(PUBLIC_CPPFLAGS) \
+		$(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -no-install -o $(OTLP)/receiver \
+		$(srcdir)/tests/wire/otlp-receiver.c $(srcdir)/tests/wire/dump.c \
+		$$(find $(OTLP) -name '*.c') liblull.la
+	clang-tidy --quiet $(srcdir)/tests/wire/otlp-receiver.c -- -std=c11 -I. -I$(OTLP) -I$(srcdir) \
+		$(PUBLIC_CPPFLAGS)
+	env LULL_BUILD='$(abs_builddir)' OTLP_ROOT='$(OTLP_ROOT)' $(PYTHON) -m pytest \
+		$(srcdir)/tests/wire/test_otlp.py
+
+clean-local: clean-otlp
+clean-otlp:
+	rm -rf $(OTLP)
+
+EXTRA_DIST += tests/wire/test_otlp.py tests/wire/otlp-receiver.c

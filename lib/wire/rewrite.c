@@ -152,7 +152,7 @@ static int bad_tag(rewriter *self, lull__cursor bytes)
 /* Leaves `ret->number` at 0 if there is no valid tag. A group is one record. */
 static int read_record(rewriter *self, lull__cursor *bytes, unsigned depth, record *ret)
 {
-    *ret = (record){.whole.at = bytes->at};
+    *ret = (record){.value = {bytes->at, bytes->at}, .whole.at = bytes->at};
     if (!lull__cursor_tag(bytes, &ret->number, &ret->wire_type))
         return bad_tag(self, (lull__cursor){ret->whole.at, bytes->end});
     if (ret->wire_type > LULL__WIRE_32BIT)

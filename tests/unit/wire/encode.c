@@ -38,12 +38,14 @@ static void expect_fault(const void *message, int error, const char *text)
 
 TEST(null_inside_a_repeated_field_is_an_error)
 {
+    static Sample3__Leaf *leaves[] = {&leaf, NULL};
+    static char *strings[] = {NULL};
     tree.n_many_leaf = 2;
     expect_fault(&tree, -EBADMSG, "sample3.Tree.many_leaf has a count but no array");
-    tree.many_leaf = (Sample3__Leaf *[]){&leaf, NULL};
+    tree.many_leaf = leaves;
     expect_fault(&tree, -EBADMSG, "sample3.Tree.many_leaf[1] is NULL");
     tree.n_many_string = 1;
-    tree.many_string = (char *[]){NULL};
+    tree.many_string = strings;
     expect_fault(&tree, -EBADMSG, "sample3.Tree.many_string[0] is NULL");
     tree.one_bytes.len = 1;
     expect_fault(&tree, -EBADMSG, "sample3.Tree.one_bytes has a length but no data");
@@ -51,7 +53,7 @@ TEST(null_inside_a_repeated_field_is_an_error)
 
 TEST(a_message_without_its_init_is_an_error)
 {
-    Sample3__Leaf blank = {0};
+    static Sample3__Leaf blank;
     expect_fault(NULL, -EBADMSG, "NULL");
     expect_fault(&blank, -EBADMSG, "__INIT");
     tree.one_leaf = &blank;
