@@ -22,3 +22,17 @@ void lull__deploy_enter(lull__deploy *deploy, lull_phase phase);
 
 /* NULL is fine. Any thread, before the start or after LULL_PHASE_STOP. */
 void lull__deploy_free(lull__deploy *deploy);
+
+/* ---- What the server supplies ---- */
+
+lull__deploy *lull__server_deploy(lull_server *server);
+
+/* The socket of the `nth` open listener, or -ENOENT past the last. Before the start, or on the
+ * loop. */
+int lull__server_listener_fd(lull_server *server, size_t nth);
+
+/* Whether a health check of the whole server would say SERVING. On the loop. */
+bool lull__server_is_healthy(lull_server *server);
+
+/* Closes the listeners at once, and drains with no redirect phase, or ends that. On the loop. */
+void lull__server_hand_over(lull_server *server);

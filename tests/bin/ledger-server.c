@@ -62,11 +62,12 @@ int main(void)
     static const ledger_v1_ledger_handlers handlers = {.record = record};
     const char *port = getenv("PORT");
     const char *path = getenv("LEDGER_FILE");
+    const char *handoff = getenv("HANDOFF");
     lull_server *server = NULL;
     char address[64];
 
     if (!port) {
-        (void)fputs("usage: PORT=N [LEDGER_FILE=PATH] ledger-server\n", stderr);
+        (void)fputs("usage: PORT=N [LEDGER_FILE=PATH] [HANDOFF=PATH] ledger-server\n", stderr);
         return 2;
     }
     ledger = open(path ? path : "/dev/null", O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
@@ -79,6 +80,8 @@ int main(void)
     int r = lull_server_new(&server, LULL_OPTIONS(lull_server_options, .reuse_port = true));
     if (r >= 0)
         r = ledger_v1_ledger_serve(server, &handlers, NULL, LULL_ON_LOOP);
+    if (r >= 0 && handoff && *handoff)
+        r = lull_server_use_handoff(server, handoff);
     if (r >= 0)
         r = lull_server_listen(server, address, NULL);
     if (r >= 0)

@@ -5,6 +5,7 @@
 #include <lull/base.h>
 #include <lull/call.h>
 #include <lull/client.h>
+#include <lull/deploy.h>
 #include <lull/executor.h>
 #include <lull/log.h>
 #include <lull/message.h>

@@ -12,6 +12,7 @@ static const char usage[] =
     "usage: drain-server [OPTION]...\n"
     "  --listen ADDRESS         instead of 127.0.0.1:$PORT; may be repeated\n"
     "  --certificate FILE, --key FILE\n"
+    "  --handoff PATH, --admin ADDRESS\n"
     "  --backend TARGET         where FORWARD jobs go\n"
     "  --workers N, --reuse-port, --max-connections N\n"
     "  --max-age MS, --max-age-grace MS, --max-idle MS, --handshake-timeout MS\n"
@@ -22,6 +23,8 @@ static const struct option flags[] = {
     {"listen", required_argument, NULL, 'l'},
     {"certificate", required_argument, NULL, 'c'},
     {"key", required_argument, NULL, 'k'},
+    {"handoff", required_argument, NULL, 'o'},
+    {"admin", required_argument, NULL, 'm'},
     {"backend", required_argument, NULL, 'b'},
     {"workers", required_argument, NULL, 'w'},
     {"reuse-port", no_argument, NULL, 'r'},
@@ -40,7 +43,7 @@ typedef struct {
     lull_tls_options tls;
     const char *addresses[MAX_ADDRESSES];
     size_t n_addresses;
-    const char *backend;
+    const char *backend, *handoff, *admin;
     bool gated_withdraw, wait_for_handlers;
 } settings;
 
@@ -60,6 +63,8 @@ static bool take_flag(settings *s, int flag)
     /* clang-format off */
     case 'c': s->tls.certificate_file = optarg; break;
     case 'k': s->tls.key_file = optarg; break;
+    case 'o': s->handoff = optarg; break;
+    case 'm': s->admin = optarg; break;
     case 'b': s->backend = optarg; break;
     case 'w': s->server.workers = (unsigned)number(); break;
     case 'r': s->server.reuse_port = true; break;
@@ -118,6 +123,10 @@ static int set_up(lull_server *server, lull_channel *backend, const settings *s)
                                      lull_server_workers(server));
     if (r >= 0 && s->gated_withdraw)
         r = lull_server_add_hook(server, LULL_HOOK_WITHDRAW, withdraw_at_gate, NULL);
+    if (r >= 0 && s->handoff)
+        r = lull_server_use_handoff(server, s->handoff);
+    if (r >= 0 && s->admin)
+        r = lull_server_listen_admin(server, s->admin);
     return r < 0 ? r : listen_on_all(server, s);
 }
 
