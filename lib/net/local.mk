@@ -16,12 +16,14 @@ tests_unit_test_net_SOURCES = \
 	tests/unit/net/address.c \
 	tests/unit/net/link.c tests/unit/net/link.h \
 	tests/unit/net/listener.c \
+	tests/unit/net/memory.c \
 	tests/unit/net/peer.c \
 	tests/unit/net/records.c \
 	tests/unit/net/socket.c \
 	tests/unit/net/tls.c \
 	tests/unit/net/transport.c
 tests_unit_test_net_CPPFLAGS = $(AM_CPPFLAGS) -DCERTIFICATES='"$(abs_builddir)/tests/certificates"'
+tests_unit_test_net_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
 tests_unit_test_net_LDADD = $(UNIT_LDADD)
 
 # Made for each run of the tests, so that they are never too old.

@@ -36,7 +36,8 @@ def _make(folder: Path, name: str, issuer: Optional["Authority"], extensions: Se
     request = _openssl("req", "-new", "-config", "/dev/null", "-utf8", "-subj", f"/CN={name}",
                        "-newkey", *key_type, "-noenc", "-keyout", made.key,
                        *(word for extension in extensions for word in ("-addext", extension)))
-    signer = ("-CA", issuer.certificate, "-CAkey", issuer.key) if issuer else ("-key", made.key)
+    signer: Sequence[Union[str, Path]] = (
+        ["-CA", issuer.certificate, "-CAkey", issuer.key] if issuer else ["-key", made.key])
     signed = _openssl("x509", "-req", "-copy_extensions", "copy", "-days", str(days), *signer,
                       stdin=request)
     made.certificate.write_bytes(signed + (issuer.intermediates if issuer else b""))
