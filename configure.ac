@@ -52,11 +52,15 @@ LULL_LINK([libssl libcrypto], [libssl-dev])
 LULL_LINK([zlib], [zlib1g-dev])
 LULL_LIBRARY([libprotobuf-c], [libprotobuf-c-dev])
 LULL_OPTIONAL([JANSSON], [jansson], [libjansson-dev], [discovery through etcd and Consul])
+dnl Named as a module in lull.pc, libcurl would have `pkg-config --static` ask for a dozen more
+dnl libraries, whose development files distributions do not install with it.
+AC_SUBST([PC_REQUIRES], [$LULL_REQUIRES])
 dnl Consul speaks JSON, so libcurl is of no use alone.
 AS_IF([test "$with_jansson" = no], [
     AS_IF([test "$with_libcurl" = yes], [AC_MSG_ERROR([libcurl needs jansson (libjansson-dev)])])
     with_libcurl=no])
 LULL_OPTIONAL([CURL], [libcurl], [libcurl4-openssl-dev], [discovery through Consul])
+AS_IF([test "$with_libcurl" = yes], [AC_SUBST([PC_LIBS], [`$PKG_CONFIG --libs libcurl`])])
 
 AC_ARG_VAR([PROTOC], [the protocol buffer compiler])
 AC_PATH_PROG([PROTOC], [protoc])

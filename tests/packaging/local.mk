@@ -2,3 +2,4 @@ PYTEST_FILES += \
 	tests/packaging/test_exports.py \
 	tests/packaging/test_headers.py \
 	tests/packaging/test_layers.py
+EXTRA_DIST += tests/packaging/check-install
