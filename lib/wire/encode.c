@@ -12,18 +12,23 @@
 #define LARGEST_ESTIMATE LULL__MIB(8)
 /* A block that was estimated at more than this, and is mostly empty, is not queued as it is. */
 #define LARGEST_LOOSE_BLOCK LULL__KIB(16)
-#define SMALLEST_BULKY_SUBMESSAGE LULL__KIB(8)
+#define SMALLEST_BULKY_MESSAGE LULL__KIB(8)
 
 typedef struct {
     ProtobufCBuffer base;
     uint8_t *at;
 } appender;
 
+/* A blob that is passed on often lands a few bytes further into its page than it came from. For
+ * such a pair, the instruction that glibc uses for long copies is ten times slower on AMD's
+ * processors, so the copy goes in pieces that are too short for it. */
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
 {
+    enum { PAGE = 4096, NEAR = 64, SHORT_COPY = 2048 };
     appender *self = (appender *)buffer;
-    if (size)
-        memcpy(self->at, bytes, size);
+    size_t step = ((uintptr_t)self->at - (uintptr_t)bytes) % PAGE < NEAR ? SHORT_COPY : size;
+    for (size_t done = 0; done < size; done += step)
+        memcpy(self->at + done, bytes + done, LULL__MIN(step, size - done));
     self->at += size;
 }
 
@@ -32,8 +37,7 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
 static size_t pack(const ProtobufCMessage *message, const lull__inspection *inspection,
                    uint8_t *out)
 {
-    if (inspection->submessages == 0 ||
-        inspection->bound < (uint64_t)inspection->submessages * SMALLEST_BULKY_SUBMESSAGE)
+    if (inspection->bound < ((uint64_t)inspection->submessages + 1) * SMALLEST_BULKY_MESSAGE)
         return protobuf_c_message_pack(message, out);
     appender buffer = {{append}, out};
     return protobuf_c_message_pack_to_buffer(message, &buffer.base);
