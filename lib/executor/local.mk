@@ -19,6 +19,7 @@ libcore_la_SOURCES += \
 check_PROGRAMS += tests/unit/test-executor
 TESTS += tests/unit/test-executor
 tests_unit_test_executor_SOURCES = \
+	tests/support/allocation.c tests/support/allocation.h \
 	tests/unit/executor/alarm.c \
 	tests/unit/executor/executor.c \
 	tests/unit/executor/fixture.c tests/unit/executor/fixture.h \
@@ -26,8 +27,10 @@ tests_unit_test_executor_SOURCES = \
 	tests/unit/executor/hooks.c \
 	tests/unit/executor/lifecycle.c \
 	tests/unit/executor/loop.c \
+	tests/unit/executor/memory.c \
 	tests/unit/executor/timer.c \
 	tests/unit/executor/workers.c
+tests_unit_test_executor_LDFLAGS = $(FAILING_ALLOCATIONS)
 tests_unit_test_executor_LDADD = $(UNIT_LDADD)
 
 noinst_PROGRAMS += tests/bin/bench-tasks

@@ -30,3 +30,7 @@ EXTRA_DIST += $(PYTEST_FILES) tests/pytest.ini tests/conftest.py \
 	tests/support/process.py \
 	tests/support/protos.py \
 	tests/support/tls.py
+
+# See allocation.h.
+FAILING_ALLOCATIONS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc \
+	-Wl,--wrap=realloc,--wrap=reallocarray,--wrap=strdup

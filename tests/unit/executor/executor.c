@@ -103,9 +103,7 @@ TEST_EACH(running_out_of_descriptors_is_an_error_at_every_step, KINDS)
     executor = NULL;
     for (struct rlimit limit = {3, before.rlim_max}; !executor; limit.rlim_cur++) {
         setrlimit(RLIMIT_NOFILE, &limit);
-        int r = _i == LOOP    ? lull_loop_new(&executor)
-                : _i == GROUP ? lull_loop_group_new(&executor, 3)
-                              : lull_worker_pool_new(&executor, 0, 0);
+        int r = try_to_make(_i, &executor);
         setrlimit(RLIMIT_NOFILE, &before);
         ck_assert_int_eq(r, executor ? 0 : -EMFILE);
     }

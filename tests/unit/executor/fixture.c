@@ -5,15 +5,17 @@
 #include <stdio.h>
 #include <string.h>
 
+int try_to_make(int kind, lull_executor **ret)
+{
+    if (kind == LOOP)
+        return lull_loop_new(ret);
+    return kind == GROUP ? lull_loop_group_new(ret, 3) : lull_worker_pool_new(ret, 3, 0);
+}
+
 lull_executor *make(int kind)
 {
     lull_executor *executor = NULL;
-    if (kind == LOOP)
-        ck_assert_int_eq(lull_loop_new(&executor), 0);
-    else if (kind == GROUP)
-        ck_assert_int_eq(lull_loop_group_new(&executor, 3), 0);
-    else
-        ck_assert_int_eq(lull_worker_pool_new(&executor, 3, 0), 0);
+    ck_assert_int_eq(try_to_make(kind, &executor), 0);
     return executor;
 }
 

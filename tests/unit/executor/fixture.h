@@ -16,6 +16,7 @@ enum { LOOP, GROUP, POOL, KINDS };
 #define AN_HOUR lull_sec(3600)
 
 /* A group has three loops, and a pool three threads. */
+int try_to_make(int kind, lull_executor **ret);
 lull_executor *make(int kind);
 
 void await_termination(lull_executor *executor);
