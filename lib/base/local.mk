@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	lib/base/macros.h \
 	lib/base/options.c lib/base/options.h \
 	lib/base/pool.c lib/base/pool.h \
+	lib/base/queue.c lib/base/queue.h \
 	lib/base/random.c lib/base/random.h \
 	lib/base/version.c
 

@@ -1,0 +1,29 @@
+/* Limits on the frames that cost us work and carry no call. Each kind has a bucket, which time
+ * refills, and so does every HEADERS or DATA frame that we send: busy honest peers need more. */
+#include "h2/session.h"
+
+static const struct {
+    int64_t burst, per_second, per_frame_sent;
+    const char *complaint;
+} LIMITS[LULL__FLOOD_KINDS] = {
+    [LULL__FLOOD_RESETS] = {20000, 5000, 1, "too many stream resets"},
+    [LULL__FLOOD_PINGS] = {1000, 100, 2, LULL__TOO_MANY_PINGS},
+    [LULL__FLOOD_SETTINGS] = {1000, 100, 2, "too many SETTINGS frames"},
+    [LULL__FLOOD_WINDOW_UPDATES] = {100000, 20000, 4, "too many WINDOW_UPDATE frames"},
+    [LULL__FLOOD_EMPTY_FRAMES] = {10000, 1000, 2, "too many empty or useless frames"},
+};
+
+void lull__flood_spend(lull__h2 *h2, lull__flood_kind kind, int64_t cost)
+{
+    lull__flood_bucket *bucket = &h2->flood[kind];
+    lull__time tick = LULL__SEC(1) / LIMITS[kind].per_second;
+    int64_t ticks = (h2->now - bucket->refilled_at) / tick;
+    int64_t frames = (int64_t)(h2->frames_sent - bucket->frames_sent_then);
+    int64_t refill = ticks + frames * LIMITS[kind].per_frame_sent;
+
+    bucket->refilled_at += ticks * tick;
+    bucket->frames_sent_then = h2->frames_sent;
+    bucket->spent = LULL__MAX(bucket->spent - refill, 0) + cost;
+    if (bucket->spent > LIMITS[kind].burst)
+        lull__h2_break(h2, NGHTTP2_ENHANCE_YOUR_CALM, LIMITS[kind].complaint);
+}
