@@ -1,0 +1,4 @@
+pkginclude_HEADERS += lib/include/lull/client.h
+
+libcore_la_SOURCES += \
+	client/resolver.h
