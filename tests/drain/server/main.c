@@ -15,6 +15,9 @@ static const char usage[] =
     "  --handoff PATH, --admin ADDRESS\n"
     "  --backend TARGET         where FORWARD jobs go\n"
     "  --workers N, --reuse-port, --max-connections N\n"
+    "  --one-loop               serve on a loop that the program makes\n"
+    "  --max-message BYTES, --max-headers BYTES, --max-buffered BYTES\n"
+    "  --max-streams N, --max-queued N, --write-timeout MS\n"
     "  --max-age MS, --max-age-grace MS, --max-idle MS, --handshake-timeout MS\n"
     "  --gated-withdraw         a withdraw hook that blocks until standard input ends\n"
     "  --wait-for-handlers      after the drain, let late handlers end before exiting\n";
@@ -29,6 +32,13 @@ static const struct option flags[] = {
     {"workers", required_argument, NULL, 'w'},
     {"reuse-port", no_argument, NULL, 'r'},
     {"max-connections", required_argument, NULL, 'n'},
+    {"one-loop", no_argument, NULL, '1'},
+    {"max-message", required_argument, NULL, 'M'},
+    {"max-headers", required_argument, NULL, 'E'},
+    {"max-buffered", required_argument, NULL, 'B'},
+    {"max-streams", required_argument, NULL, 'S'},
+    {"max-queued", required_argument, NULL, 'Q'},
+    {"write-timeout", required_argument, NULL, 'T'},
     {"max-age", required_argument, NULL, 'a'},
     {"max-age-grace", required_argument, NULL, 'g'},
     {"max-idle", required_argument, NULL, 'i'},
@@ -44,7 +54,7 @@ typedef struct {
     const char *addresses[MAX_ADDRESSES];
     size_t n_addresses;
     const char *backend, *handoff, *admin;
-    bool gated_withdraw, wait_for_handlers;
+    bool one_loop, gated_withdraw, wait_for_handlers;
 } settings;
 
 static int32_t number(void)
@@ -69,6 +79,13 @@ static bool take_flag(settings *s, int flag)
     case 'w': s->server.workers = (unsigned)number(); break;
     case 'r': s->server.reuse_port = true; break;
     case 'n': s->server.max_connections = (size_t)number(); break;
+    case '1': s->one_loop = true; break;
+    case 'M': s->server.max_message_bytes = (size_t)number(); break;
+    case 'E': s->server.max_header_bytes = (size_t)number(); break;
+    case 'B': s->server.max_buffered_bytes = (size_t)number(); break;
+    case 'S': s->server.max_streams = (size_t)number(); break;
+    case 'Q': s->server.max_queued_calls = (size_t)number(); break;
+    case 'T': s->server.write_timeout = lull_ms(number()); break;
     case 'a': s->server.max_connection_age = lull_ms(number()); break;
     case 'g': s->server.max_connection_age_grace = lull_ms(number()); break;
     case 'i': s->server.max_connection_idle = lull_ms(number()); break;
@@ -130,6 +147,13 @@ static int set_up(lull_server *server, lull_channel *backend, const settings *s)
     return r < 0 ? r : listen_on_all(server, s);
 }
 
+static void stop_loop(lull_executor *loop)
+{
+    lull_executor_shutdown_gracefully(loop, lull_ns(0), LULL_DEFAULT_SHUTDOWN_TIMEOUT);
+    lull_future_await(lull_executor_termination(loop), lull_forever());
+    lull_executor_free(loop);
+}
+
 int main(int argc, char **argv)
 {
     /* Static, so that a server which a stuck handler keeps is not taken for a leak. */
@@ -145,6 +169,8 @@ int main(int argc, char **argv)
     }
 
     int r = s.backend ? lull_channel_new(&backend, s.backend, NULL) : 0;
+    if (r >= 0 && s.one_loop)
+        r = lull_loop_new(&s.server.loops);
     if (r >= 0)
         r = lull_server_new(&server, &s.server);
     if (r >= 0)
@@ -163,5 +189,7 @@ int main(int argc, char **argv)
     (void)fputs("drain-server: freed\n", stderr);
     join_reply_threads();
     lull_channel_close(backend, lull_forever());
+    if (s.server.loops)
+        stop_loop(s.server.loops);
     return r < 0;
 }
