@@ -13,6 +13,7 @@ libcore_la_SOURCES += \
 check_PROGRAMS += tests/unit/test-net
 TESTS += tests/unit/test-net
 tests_unit_test_net_SOURCES = \
+	tests/support/allocation.c \
 	tests/unit/net/address.c \
 	tests/unit/net/link.c tests/unit/net/link.h \
 	tests/unit/net/listener.c \
@@ -23,7 +24,7 @@ tests_unit_test_net_SOURCES = \
 	tests/unit/net/tls.c \
 	tests/unit/net/transport.c
 tests_unit_test_net_CPPFLAGS = $(AM_CPPFLAGS) -DCERTIFICATES='"$(abs_builddir)/tests/certificates"'
-tests_unit_test_net_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup
+tests_unit_test_net_LDFLAGS = $(FAILING_ALLOCATIONS)
 tests_unit_test_net_LDADD = $(UNIT_LDADD)
 
 # Made for each run of the tests, so that they are never too old.

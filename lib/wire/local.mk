@@ -36,6 +36,7 @@ EXTRA_DIST += tests/wire/inputs.py tests/wire/meaning.py
 check_PROGRAMS += tests/unit/test-wire
 TESTS += tests/unit/test-wire
 tests_unit_test_wire_SOURCES = \
+	tests/support/allocation.c \
 	tests/unit/wire/compression.c \
 	tests/unit/wire/decode.c \
 	tests/unit/wire/details.c \
@@ -46,7 +47,7 @@ tests_unit_test_wire_SOURCES = \
 	tests/unit/wire/timeout.c \
 	tests/unit/wire/utf8.c
 nodist_tests_unit_test_wire_SOURCES = $(SAMPLE_STUBS)
-tests_unit_test_wire_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc
+tests_unit_test_wire_LDFLAGS = $(FAILING_ALLOCATIONS)
 tests_unit_test_wire_LDADD = $(UNIT_LDADD)
 
 # A receiver built from OpenTelemetry's .proto files, which are not part of this project:

@@ -1,27 +1,8 @@
-/* Fails each of lull's own allocations in turn. The linker sends them here. */
+/* Fails each of lull's own allocations in turn. */
 #include <errno.h>
 
+#include "tests/support/allocation.h"
 #include "tests/unit/net/link.h"
-
-static int countdown;
-
-static bool fails(void)
-{
-    return countdown > 0 && --countdown == 0;
-}
-
-#define WRAP(name, parameters, arguments)                \
-    void *__real_##name parameters;                      \
-    void *__wrap_##name parameters;                      \
-    void *__wrap_##name parameters                       \
-    {                                                    \
-        return fails() ? NULL : __real_##name arguments; \
-    }
-
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *memory, size_t size), (memory, size))
-WRAP(strdup, (const char *text), (text))
 
 static int shake_hands(lull__transport *ends)
 {
@@ -58,11 +39,10 @@ TEST(a_failed_allocation_is_reported_as_such)
         lull__transport ends[2] = {0};
         lull_tls *settings[2] = {0};
         connect_pair(&ends[0].fd, &ends[1].fd);
-        countdown = failures + 1;
+        fail_allocation(failures + 1);
         r = converse(ends, settings);
-        int left = countdown;
-        countdown = 0;
-        ck_assert_int_eq(r, left > 0 ? 1 : -ENOMEM);
+        bool failed = allocation_failed();
+        ck_assert_int_eq(r, failed ? -ENOMEM : 1);
         for (int i = 0; i < 2; i++) {
             lull__transport_close(&ends[i]);
             lull_tls_unref(settings[i]);

@@ -1,4 +1,4 @@
-/* Failed allocations. The program is linked with --wrap=malloc, and its thread has no pool. */
+/* Failed allocations. The program's thread has no pool, so each one reaches the C library. */
 #pragma once
 
 /* Runs `step` with its first allocation failing, then its second, and so on. Each such run must
