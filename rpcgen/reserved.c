@@ -47,7 +47,7 @@ static const char *const word_lists[] = {
 /* protobuf-c's types, the functions of lull's objects, and the compiler's own names. None has
  * three underscores in a row, so that adding underscores always leads to a free name. */
 static const char families[] = "^(ProtobufC[A-Z][A-Za-z]*|"
-                               "lull_(call|channel|executor|future|server|timer|tls)(_[a-z]+)+|"
+                               "lull_(call|channel|executor|future|log|server|timer|tls)(_[a-z]+)+|"
                                "__[a-z0-9]+(_[a-z0-9]+)*(__)?)$";
 
 static Table words;

@@ -174,8 +174,8 @@ def test_no_stub_can_take_the_name_of_a_public_function(tmp_path):
         as_method = f"service {service} {{ rpc {method}(M) returns ({stream} M); }}"
         write(tmp_path, {f"{number}.proto": f"message M {{}} service {stem} {{}} "
                          + (as_method if service else "")})
-        rpcgen(f"{number}.proto", cwd=tmp_path)
-    run("gcc", "-fsyntax-only", *STRICT, *INCLUDES, *tmp_path.glob("*.lull.c"))
+        rpcgen("--skeleton", "-o", number, f"{number}.proto", cwd=tmp_path)
+    run("gcc", "-fsyntax-only", *STRICT, *INCLUDES, *tmp_path.glob("*/*.c"))
 
 
 def test_a_prefix_changes_every_c_name_and_no_wire_name(tmp_path):
