@@ -2,29 +2,47 @@
 #include "tests/support/allocation.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
-static _Thread_local int countdown;
-static _Thread_local bool failed;
+/* How many are left until the one that fails: 0 if none will, and FAILED once it has. */
+enum { FAILED = -1 };
+static _Thread_local atomic_int here;
+static atomic_int anywhere;
 
 void fail_allocation(int nth)
 {
-    countdown = nth;
-    failed = false;
+    here = nth;
+}
+
+void fail_allocation_anywhere(int nth)
+{
+    anywhere = nth;
 }
 
 bool allocation_failed(void)
 {
-    countdown = 0;
-    return failed;
+    int left_here = atomic_exchange(&here, 0);
+    return atomic_exchange(&anywhere, 0) == FAILED || left_here == FAILED;
+}
+
+/* Relaxed, so that ThreadSanitizer does not take every allocation for a synchronisation. */
+static bool runs_out(atomic_int *countdown)
+{
+    int left = atomic_load_explicit(countdown, memory_order_relaxed);
+    while (left > 0 &&
+           !atomic_compare_exchange_weak_explicit(countdown, &left, left == 1 ? FAILED : left - 1,
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+    return left == 1;
 }
 
 static bool fails(void)
 {
-    if (countdown == 0 || --countdown > 0)
+    if (!runs_out(&here) && !runs_out(&anywhere))
         return false;
     errno = ENOMEM;
-    return failed = true;
+    return true;
 }
 
 #define WRAP(name, parameters, arguments)                \

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "tests/support/census.h"
 #include "tests/support/unit.h"
 
 /* TEST_EACH(name, KINDS) runs once with each, as `_i`. */
@@ -56,6 +57,3 @@ void hold(lull_executor *executor, gate *barrier);
 
 /* Lets one thread go. */
 void let_go(gate *barrier);
-
-int count_threads(void);
-int count_descriptors(void);
