@@ -16,5 +16,9 @@ libcore_la_SOURCES += \
 check_PROGRAMS += tests/unit/test-base
 TESTS += tests/unit/test-base
 tests_unit_test_base_SOURCES = \
-	tests/unit/base/arena.c
+	tests/unit/base/arena.c \
+	tests/unit/base/log.c \
+	tests/unit/base/options.c \
+	tests/unit/base/pool.c \
+	tests/unit/base/queue.c
 tests_unit_test_base_LDADD = $(UNIT_LDADD)
