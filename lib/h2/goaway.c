@@ -57,12 +57,6 @@ static void send_notice(lull__h2 *h2)
     lull__h2_check(h2, nghttp2_submit_shutdown_notice(h2->session));
 }
 
-/* nghttp2 sends a PING ahead of everything else, so it is queued only once the notice is out. */
-void lull__goaway_notice_sent(lull__h2 *h2)
-{
-    lull__h2_check(h2, nghttp2_submit_ping(h2->session, 0, NOTICE_PING));
-}
-
 void lull__goaway_send_final(lull__h2 *h2, uint32_t error, const char *debug)
 {
     if (h2->goaway.state == LULL__GOAWAY_FINAL)
@@ -100,7 +94,7 @@ void lull__goaway_ping_acked(lull__h2 *h2, const uint8_t *payload)
     h2->goaway.acked_at = h2->now;
 }
 
-void lull__goaway_explain(lull__h2 *h2, const char *what, const nghttp2_goaway *frame)
+static void explain(lull__h2 *h2, const char *what, const nghttp2_goaway *frame)
 {
     enum { MAX_DEBUG_BYTES = 100 };
     int size = (int)LULL__MIN(frame->opaque_data_len, MAX_DEBUG_BYTES);
@@ -108,18 +102,34 @@ void lull__goaway_explain(lull__h2 *h2, const char *what, const nghttp2_goaway *
                      size ? ": " : "", size, size ? (const char *)frame->opaque_data : "");
 }
 
+static bool blames_pings(const nghttp2_goaway *frame)
+{
+    size_t size = frame->opaque_data_len;
+    return frame->error_code == NGHTTP2_ENHANCE_YOUR_CALM && size == strlen(LULL__TOO_MANY_PINGS) &&
+           memcmp(frame->opaque_data, LULL__TOO_MANY_PINGS, size) == 0;
+}
+
+void lull__goaway_sent(lull__h2 *h2, const nghttp2_goaway *frame)
+{
+    if (frame->error_code == NGHTTP2_NO_ERROR) {
+        /* nghttp2 sends a PING ahead of everything else, so it could not be queued earlier. */
+        if (h2->goaway.state == LULL__GOAWAY_NOTICED)
+            lull__h2_check(h2, nghttp2_submit_ping(h2->session, 0, NOTICE_PING));
+    } else if (!blames_pings(frame)) {
+        /* nghttp2 ends the connection by itself for a breach of the protocol. */
+        explain(h2, "the peer does not follow HTTP/2", frame);
+        h2->condition = LULL__MAX(h2->condition, LULL__H2_BROKEN);
+    }
+}
+
 void lull__goaway_received(lull__h2 *h2, const nghttp2_goaway *frame)
 {
     if (frame->error_code != NGHTTP2_NO_ERROR)
-        lull__goaway_explain(h2, "the peer sent GOAWAY", frame);
+        explain(h2, "the peer sent GOAWAY", frame);
     if (!h2->settings->is_client)
         return;
-    size_t size = frame->opaque_data_len;
-    bool too_many_pings = frame->error_code == NGHTTP2_ENHANCE_YOUR_CALM &&
-                          size == strlen(LULL__TOO_MANY_PINGS) &&
-                          memcmp(frame->opaque_data, LULL__TOO_MANY_PINGS, size) == 0;
     lull__h2_leave(h2, h2->now);
-    h2->events->leaving(h2->owner, too_many_pings);
+    h2->events->leaving(h2->owner, blames_pings(frame));
 }
 
 bool lull__h2_is_leaving(const lull__h2 *h2)

@@ -48,8 +48,9 @@ typedef struct {
     bool wants_progress; /* asks for one `progress` event */
 
     bool paused; /* nghttp2 waits to be told of more data */
-    bool output_ended, input_ended, reset_by_peer;
-    uint32_t window, read_in_window;
+    bool output_ended, input_ended, reset_by_peer, answered, has_waited;
+    uint32_t window, read_in_window, sent_in_turn;
+    lull__list in_line;
     uint64_t position; /* in the output: before a client's headers; after a server's trailers */
 } lull__h2_stream;
 

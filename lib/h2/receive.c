@@ -38,6 +38,8 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
     if (frame->headers.cat == NGHTTP2_HCAT_REQUEST)
         return accept_stream(h2, frame->hd.stream_id) < 0 ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
     h2->receiving = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
+    if (h2->receiving)
+        h2->receiving->answered = true;
     return 0;
 }
 
@@ -153,9 +155,13 @@ static lull__h2_ending ending_of(const lull__h2 *h2, const lull__h2_stream *stre
 {
     if (h2->settings->is_client ? stream->input_ended : stream->output_ended)
         return LULL__H2_ENDED;
-    if (h2->settings->is_client && error == NGHTTP2_REFUSED_STREAM)
+    /* nghttp2 also says "refused" of the streams that a GOAWAY leaves out. */
+    bool refused = h2->settings->is_client && error == NGHTTP2_REFUSED_STREAM;
+    if (refused && !stream->answered)
         return LULL__H2_UNSEEN;
-    return stream->reset_by_peer ? LULL__H2_RESET : LULL__H2_MALFORMED;
+    if (stream->reset_by_peer)
+        return LULL__H2_RESET;
+    return refused ? LULL__H2_LOST : LULL__H2_MALFORMED;
 }
 
 static int on_stream_close(nghttp2_session *session, int32_t id, uint32_t error, void *arg)

@@ -42,6 +42,8 @@ static ssize_t measure_data(nghttp2_session *session, int32_t id, uint8_t *buffe
         stream->paused = true;
         return NGHTTP2_ERR_DEFERRED;
     }
+    if (size && lull__turns_must_wait(stream))
+        return NGHTTP2_ERR_DEFERRED;
     *flags |= NGHTTP2_DATA_FLAG_NO_COPY;
     if (is_last)
         *flags |= NGHTTP2_DATA_FLAG_EOF;
@@ -84,14 +86,15 @@ static int send_data(nghttp2_session *session, nghttp2_frame *frame, const uint8
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     }
     h2->frames_sent++;
+    lull__turns_note_sent(stream, size);
 
     size_t unsent = lull__h2_stream_unsent(stream);
-    if (stream->wants_progress && unsent < LULL__H2_LOW_WATER) {
+    if (!unsent && stream->ending && !h2->settings->is_client) {
+        h2->events->trailers_due(stream);
+    } else if (stream->wants_progress && unsent < LULL__H2_LOW_WATER) {
         stream->wants_progress = false;
         h2->events->progress(stream);
     }
-    if (!unsent && stream->ending && !h2->settings->is_client)
-        h2->events->trailers_due(stream);
     return lull__output_is_full(&h2->output) ? NGHTTP2_ERR_PAUSE : 0;
 }
 
@@ -115,23 +118,11 @@ static void on_headers_sent(lull__h2 *h2, const nghttp2_frame *frame)
     stream->position = lull__output_position(&h2->output);
     if (is_request)
         return;
-    stream->position += LULL__H2_FRAME_HEADER_BYTES + frame->hd.length;
+    stream->position += LULL__H2_FRAME_HEADER_BYTES + frame->hd.length - h2->block_sent;
     stream->output_ended = true;
     /* RFC 9113 section 8.1: the response is complete, so the client may stop sending. */
     if (!stream->input_ended)
         lull__h2_check(h2, nghttp2_submit_rst_stream(h2->session, 0, stream->id, NGHTTP2_NO_ERROR));
-}
-
-static void on_goaway_sent(lull__h2 *h2, const nghttp2_goaway *frame)
-{
-    if (frame->error_code == NGHTTP2_NO_ERROR) {
-        if (h2->goaway.state == LULL__GOAWAY_NOTICED)
-            lull__goaway_notice_sent(h2);
-    } else if (frame->error_code != NGHTTP2_ENHANCE_YOUR_CALM) {
-        /* nghttp2 ends the connection by itself for a breach of the protocol. */
-        lull__goaway_explain(h2, "the peer does not follow HTTP/2", frame);
-        h2->condition = LULL__MAX(h2->condition, LULL__H2_BROKEN);
-    }
 }
 
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *arg)
@@ -141,7 +132,7 @@ static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, v
     if (frame->hd.type == NGHTTP2_HEADERS) {
         on_headers_sent(h2, frame);
     } else if (frame->hd.type == NGHTTP2_GOAWAY) {
-        on_goaway_sent(h2, &frame->goaway);
+        lull__goaway_sent(h2, &frame->goaway);
     } else if (frame->hd.type == NGHTTP2_RST_STREAM) {
         uint32_t error = frame->rst_stream.error_code;
         bool provoked = error != NGHTTP2_NO_ERROR && error != NGHTTP2_CANCEL;
@@ -171,16 +162,29 @@ void lull__h2_set_send_callbacks(nghttp2_session_callbacks *callbacks)
     nghttp2_session_callbacks_set_on_frame_not_send_callback(callbacks, on_frame_not_sent);
 }
 
+static void add_frame(lull__h2 *h2, const uint8_t *frame, size_t size)
+{
+    bool is_block = frame[3] == NGHTTP2_HEADERS || frame[3] == NGHTTP2_CONTINUATION;
+    bool goes_on = is_block && !(frame[4] & NGHTTP2_FLAG_END_HEADERS);
+    h2->block_sent = goes_on ? h2->block_sent + size - LULL__H2_FRAME_HEADER_BYTES : 0;
+    if (lull__output_copy(&h2->output, frame, size) < 0)
+        lull__h2_kill(h2, "out of memory");
+}
+
 lull__output *lull__h2_send(lull__h2 *h2, lull__time now)
 {
     h2->now = now;
     while (h2->condition != LULL__H2_DEAD && !lull__output_is_full(&h2->output)) {
         const uint8_t *frame = NULL;
         ssize_t size = nghttp2_session_mem_send(h2->session, &frame);
-        if (size == 0)
-            break;
-        if (size < 0 || lull__output_copy(&h2->output, frame, (size_t)size) < 0)
+        if (size > 0)
+            add_frame(h2, frame, (size_t)size);
+        else if (size < 0)
             lull__h2_kill(h2, "out of memory");
+        else if (!lull__output_is_full(&h2->output) && lull__turns_can_advance(h2))
+            lull__turns_advance(h2);
+        else
+            break;
     }
     return &h2->output;
 }
@@ -192,5 +196,6 @@ lull__output *lull__h2_output(lull__h2 *h2)
 
 bool lull__h2_wants_send(const lull__h2 *h2)
 {
-    return h2->condition != LULL__H2_DEAD && nghttp2_session_want_write(h2->session);
+    return h2->condition != LULL__H2_DEAD &&
+           (nghttp2_session_want_write(h2->session) || lull__turns_can_advance(h2));
 }

@@ -105,6 +105,7 @@ int lull__h2_new(lull__h2 **ret, const lull__h2_settings *settings, const lull__
         .tally.skip = settings->is_client ? 0 : NGHTTP2_CLIENT_MAGIC_LEN,
     };
     lull__list_init(&h2->streams);
+    lull__list_init(&h2->turns.line);
     lull__keepalive_init(h2);
     if (make_session(h2) < 0 || greet(h2) < 0) {
         lull__h2_free(h2);

@@ -57,6 +57,11 @@ typedef struct {
     uint64_t rejected;
 } lull__tally;
 
+typedef struct {
+    lull__list line;
+    size_t sent_ahead;
+} lull__turns;
+
 struct lull__h2 {
     nghttp2_session *session;
     const lull__h2_settings *settings;
@@ -68,6 +73,7 @@ struct lull__h2 {
     size_t n_streams;
     int32_t last_accepted;
     uint64_t frames_sent; /* HEADERS and DATA: the useful ones */
+    size_t block_sent;    /* of a header block that needs CONTINUATION frames */
 
     lull__h2_stream *receiving; /* the stream whose header block is being read */
     size_t header_bytes;
@@ -82,6 +88,7 @@ struct lull__h2 {
     lull__keepalive keepalive;
     lull__flood_bucket flood[LULL__FLOOD_KINDS];
     lull__tally tally;
+    lull__turns turns;
 };
 
 /* session.c */
@@ -98,14 +105,20 @@ nghttp2_data_provider lull__h2_data_provider(lull__h2_stream *stream);
 
 /* stream.c */
 void lull__h2_stream_attach(lull__h2 *h2, lull__h2_stream *stream, int32_t id);
+void lull__h2_stream_resume(lull__h2_stream *stream);
 void lull__h2_stream_closed(lull__h2_stream *stream, lull__h2_ending ending, uint32_t error);
+
+/* turns.c */
+bool lull__turns_must_wait(lull__h2_stream *stream);
+bool lull__turns_can_advance(const lull__h2 *h2);
+void lull__turns_advance(lull__h2 *h2);
+void lull__turns_note_sent(lull__h2_stream *stream, size_t size);
 
 /* goaway.c */
 lull__time lull__goaway_next_tick(const lull__h2 *h2);
 void lull__goaway_tick(lull__h2 *h2);
-void lull__goaway_notice_sent(lull__h2 *h2);
+void lull__goaway_sent(lull__h2 *h2, const nghttp2_goaway *frame);
 void lull__goaway_ping_acked(lull__h2 *h2, const uint8_t *payload);
-void lull__goaway_explain(lull__h2 *h2, const char *what, const nghttp2_goaway *frame);
 void lull__goaway_received(lull__h2 *h2, const nghttp2_goaway *frame);
 void lull__goaway_send_final(lull__h2 *h2, uint32_t error, const char *debug);
 

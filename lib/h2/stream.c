@@ -12,6 +12,7 @@ void lull__h2_stream_attach(lull__h2 *h2, lull__h2_stream *stream, int32_t id)
     stream->id = id;
     stream->window = LULL__H2_FIRST_STREAM_WINDOW;
     stream->position = UINT64_MAX;
+    lull__list_init(&stream->in_line);
     lull__list_append(&h2->streams, &stream->link);
     h2->n_streams++;
 }
@@ -21,6 +22,7 @@ static void detach(lull__h2_stream *stream)
     lull__h2 *h2 = stream->h2;
     stream->h2 = NULL;
     lull__list_remove(&stream->link);
+    lull__list_remove(&stream->in_line);
     if (h2->receiving == stream)
         h2->receiving = NULL;
     if (--h2->n_streams == 0)
@@ -113,6 +115,12 @@ int lull__h2_stream_finish(lull__h2_stream *stream, const lull__h2_header *heade
     return submit(stream->h2, stream, LAST, headers, count) < 0 ? -ENOMEM : 0;
 }
 
+void lull__h2_stream_resume(lull__h2_stream *stream)
+{
+    if (nghttp2_session_resume_data(stream->h2->session, stream->id) == NGHTTP2_ERR_NOMEM)
+        lull__h2_kill(stream->h2, "out of memory");
+}
+
 void lull__h2_stream_push(lull__h2_stream *stream)
 {
     lull__h2 *h2 = stream->h2;
@@ -121,8 +129,7 @@ void lull__h2_stream_push(lull__h2_stream *stream)
         h2->events->trailers_due(stream);
     } else if (stream->paused && (has_data || stream->ending)) {
         stream->paused = false;
-        if (nghttp2_session_resume_data(h2->session, stream->id) == NGHTTP2_ERR_NOMEM)
-            lull__h2_kill(h2, "out of memory");
+        lull__h2_stream_resume(stream);
     }
 }
 
