@@ -70,3 +70,4 @@ include rpcgen/local.mk
 include proto/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
+include docs/local.mk

@@ -93,4 +93,3 @@ PYTEST_FILES += \
 	tests/rpcgen/test_command.py \
 	tests/rpcgen/test_output.py
 EXTRA_DIST += tests/rpcgen/check-roots tests/rpcgen/tables.py tests/rpcgen/tools.py
-EXTRA_DIST += docs/rpcgen.md

@@ -25,4 +25,3 @@ PYTEST_FILES += \
 	tests/drain/test_proxies.py \
 	tests/drain/test_systemd.py
 EXTRA_DIST += tests/drain/host.py
-EXTRA_DIST += docs/deploying.md

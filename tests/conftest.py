@@ -14,6 +14,7 @@ for name in list(os.environ):
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 from support.go import GoBuilder  # noqa: E402
+from support.installation import Installation  # noqa: E402
 from support.process import Processes  # noqa: E402
 from support.tls import Tls  # noqa: E402
 
@@ -42,3 +43,9 @@ def run_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def go(run_folder: Path) -> GoBuilder:
     """Builds Go programs, each once in a run."""
     return GoBuilder(run_folder / "go")
+
+
+@pytest.fixture(scope="session")
+def lull(run_folder: Path) -> Installation:
+    """An installed copy of the build, made once in a run."""
+    return Installation(run_folder / "stage")

@@ -37,4 +37,3 @@ noinst_PROGRAMS += tests/bin/bench-tasks
 tests_bin_bench_tasks_SOURCES = tests/bench/executor/tasks.c
 tests_bin_bench_tasks_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 EXTRA_DIST += tests/bench/executor/NettyTasks.java
-EXTRA_DIST += docs/executors.md

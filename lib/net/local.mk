@@ -34,4 +34,3 @@ unit-test-certificates:
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/tests/support/certificates.py tests/certificates
 EXTRA_DIST += tests/support/certificates.py
 CLEANFILES += tests/certificates/*
-EXTRA_DIST += docs/tls.md

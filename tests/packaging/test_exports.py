@@ -1,16 +1,12 @@
 """The libraries show users the public API, all of it, and no name that could clash with theirs."""
 import re
-import subprocess
 
+from support.commands import run
 from support.paths import SOURCE, built
 
 
-def output(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
 def defined_symbols(library, *options):
-    lines = output("nm", "--defined-only", "--extern-only", *options, built(library)).splitlines()
+    lines = run("nm", "--defined-only", "--extern-only", *options, built(library)).splitlines()
     symbols = [line.split() for line in lines]
     # Absolute symbols name versions, and names that start with __ are a sanitizer's.
     return {symbol[2].split("@")[0] for symbol in symbols
@@ -23,7 +19,7 @@ def declared_functions():
 
 
 def test_the_shared_library_has_a_soname():
-    assert "soname: [liblull.so.0]" in output("readelf", "--dynamic", built(".libs/liblull.so"))
+    assert "soname: [liblull.so.0]" in run("readelf", "--dynamic", built(".libs/liblull.so"))
 
 
 def test_the_shared_library_exports_the_public_functions_and_the_well_known_types():

@@ -1,55 +1,21 @@
 """Users' builds against an installed lull: make, CMake, buf and the skeleton."""
-import fcntl
-import os
 import re
-import shlex
 import shutil
 import signal
-from types import SimpleNamespace
 
 import grpc
 import pytest
 
-from rpcgen.tools import PROTO, STRICT, attempt, run, write
+from rpcgen.tools import PROTO, write
 from support import protos
+from support.commands import STRICT, attempt, run
 from support.paths import BUILD, program
 from support.ports import HOST, free_port
 
 
-def configured(name):
-    """A variable of lull's own build, whose compiler and sanitizers its users must share."""
-    return re.search(rf"^{name} = ?(.*)$", (BUILD / "Makefile").read_text(), re.M)[1]
-
-
-@pytest.fixture(scope="session")
-def lull(run_folder):
-    """An installation, made once in a run and moved away from its configured prefix."""
-    stage = run_folder / "rpcgen-stage"
-    with open(run_folder / "rpcgen-stage.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not stage.exists():
-            run("make", "-C", BUILD, "install", f"DESTDIR={stage}")
-            package = next(stage.rglob("lull.pc"))
-            package.write_text(re.sub(r"^(\w+)=/", rf"\1={stage}/", package.read_text(), 0, re.M))
-    libraries = next(stage.rglob("lull.pc")).parents[1]
-    return SimpleNamespace(
-        example=next(stage.rglob("examples/shop")),
-        env={"PATH": f"{next(stage.rglob('lull-rpcgen')).parent}:{os.environ['PATH']}",
-             "PKG_CONFIG_PATH": f"{libraries}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}",
-             "lull_DIR": f"{libraries}/cmake/lull", "LD_LIBRARY_PATH": str(libraries),
-             "CC": configured("CC"), "CFLAGS": f"{configured('CFLAGS')} -O0",
-             "LDFLAGS": configured("LDFLAGS")})
-
-
 @pytest.fixture
 def shop(lull, tmp_path):
-    return shutil.copytree(lull.example, tmp_path / "shop")
-
-
-def link(lull, folder, *arguments):
-    flags = " ".join([lull.env["CC"], lull.env["CFLAGS"], lull.env["LDFLAGS"]])
-    run(*shlex.split(flags), *STRICT, *arguments,
-        *run("pkg-config", "--cflags", "--libs", "lull", env=lull.env).split(), cwd=folder)
+    return shutil.copytree(lull.docs / "examples/shop", tmp_path / "shop")
 
 
 def check_prices(processes, lull, path):
@@ -121,7 +87,7 @@ def test_cmake_builds_with_either_library_and_follows_imports(processes, lull, s
 def test_buf_generates_the_example(processes, lull, shop):
     run(program("buf"), "generate", cwd=shop,
         env=lull.env | {"BUF_CACHE_DIR": str(shop / "cache")})
-    link(lull, shop, "-Igen", "server.c", *(shop / "gen").rglob("*.c"), "-o", "server")
+    lull.compile(shop, *STRICT, "-Igen", "server.c", *shop.glob("gen/**/*.c"), "-o", "server")
     check_prices(processes, lull, shop / "server")
 
 
@@ -135,13 +101,13 @@ def test_two_libraries_that_use_a_well_known_type_link_together(lull, tmp_path):
     (tmp_path / "main.c").write_text(
         '#include "a/api.lull.h"\n#include "b/api.lull.h"\nint main(void) { return '
         "a__m__descriptor.fields[0].descriptor != b__m__descriptor.fields[0].descriptor; }\n")
-    link(lull, tmp_path, *tmp_path.rglob("*.c"), "-o", "both")
+    lull.compile(tmp_path, *STRICT, *tmp_path.rglob("*.c"), "-o", "both")
     run(tmp_path / "both", env=lull.env)
 
 
 def test_the_skeleton_builds_runs_and_drains_as_it_is(processes, lull, tmp_path):
     run("lull-rpcgen", "--skeleton", PROTO / "kinds/fields.proto", cwd=tmp_path, env=lull.env)
-    link(lull, tmp_path, *tmp_path.glob("*.c"), "-o", "server")
+    lull.compile(tmp_path, *STRICT, *tmp_path.glob("*.c"), "-o", "server")
     server = processes.start(tmp_path / "server", env=lull.env | {"PORT": free_port()})
     server.wait_log("listening on ")
 

@@ -1,7 +1,8 @@
 """The command lines of lull-rpcgen and protoc-gen-lull: what is read, written and refused."""
 import pytest
 
-from rpcgen.tools import INCLUDES, PROTO, STRICT, attempt, contents, rpcgen, run, write
+from rpcgen.tools import INCLUDES, PROTO, contents, rpcgen, write
+from support.commands import STRICT, attempt, run
 from support.paths import built, program
 
 ENDINGS = ("pb-c.c", "pb-c.h", "lull.c", "lull.h")

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from rpcgen import tables
-from rpcgen.tools import INCLUDES, PROTO, STRICT, attempt, contents, rpcgen, run, write
+from rpcgen.tools import INCLUDES, PROTO, contents, rpcgen, write
+from support.commands import STRICT, attempt, run
 from support.paths import SOURCE, built, program
 
 KINDS = [f"kinds/{name}.proto" for name in ("fields", "legacy", "names", "options")]

@@ -25,7 +25,10 @@ pytest: all
 
 PYTEST_FILES += tests/support/test_support.py
 EXTRA_DIST += $(PYTEST_FILES) tests/pytest.ini tests/conftest.py \
+	tests/support/commands.py \
 	tests/support/go.py \
+	tests/support/installation.py \
+	tests/support/manual.py \
 	tests/support/paths.py \
 	tests/support/peer.py \
 	tests/support/ports.py \

@@ -11,7 +11,8 @@ HOST = "127.0.0.1"
 PORTS = range(10000, 21000)
 
 # Byte N of this file is locked by the process that owns port N, until that process ends.
-_owners = open(os.path.join(tempfile.gettempdir(), f"lull-test-ports-{os.getuid()}"), "ab")
+_owners = os.open(os.path.join(tempfile.gettempdir(), f"lull-test-ports-{os.getuid()}"),
+                  os.O_WRONLY | os.O_CREAT, 0o600)
 _untried = random.sample(PORTS, len(PORTS))
 _lock = threading.Lock()
 
