@@ -5,6 +5,9 @@
 
 #include "net/address.h"
 
+/* The port of a target that names none, as in the rest of gRPC. */
+enum { LULL__DEFAULT_PORT = 443, LULL__MAX_HOST_BYTES = 256 };
+
 typedef struct lull__resolver lull__resolver;
 
 typedef struct {

@@ -9,7 +9,7 @@ LULL_BEGIN_DECLS
 
 typedef enum { LULL_BALANCE_DEFAULT, LULL_PICK_FIRST, LULL_ROUND_ROBIN } lull_balancing;
 
-/* docs/options.md gives each default. Strings and arrays are copied. */
+/* docs/client.md gives each default. Strings and arrays are copied. */
 typedef struct {
     size_t size;
     lull_executor *loops; /* borrowed; the channel lives on one of them, by default on its own */
@@ -25,6 +25,16 @@ typedef struct {
     lull_duration keepalive_time; /* the silence after which the client pings */
     lull_duration keepalive_timeout;
     bool keepalive_without_calls;
+    lull_duration reconnect_backoff; /* after an address's first failure; it grows from there */
+    lull_duration max_reconnect_backoff;
+
+    /* Calls only servers that report this service, or with "" themselves, as SERVING. */
+    const char *health_service;
+
+    /* Each failure that a retry policy covers costs a token, and each success earns `ratio` of
+     * one. Policies retry only while more than half of the tokens are left. */
+    unsigned retry_tokens;
+    double retry_token_ratio;
 
     lull_connection_fn *on_connection;
     void *on_connection_arg;
@@ -43,6 +53,18 @@ typedef struct {
     void *watcher_arg;
 } lull_call_options;
 
+#define LULL_CODE_BIT(code) (UINT32_C(1) << (code))
+
+/* Lets calls that a server may have run be made again, as in gRFC A6. */
+typedef struct {
+    size_t size;
+    const char *methods;   /* "/package.Service/Method", "/package.Service/", or NULL for all */
+    uint32_t codes;        /* the outcomes to retry: LULL_CODE_BIT(LULL_ABORTED) | ... */
+    unsigned max_attempts; /* the first one included; 1 exempts methods from a wider policy */
+    lull_duration initial_backoff, max_backoff;
+    double backoff_multiplier;
+} lull_retry_policy;
+
 /* Makes a channel, which connects when it is first used. Close it with lull_channel_close().
  * Errors: -EINVAL for a bad target or option, which is logged; -EMFILE. */
 int lull_channel_new(lull_channel **ret, const char *target, const lull_channel_options *options);
@@ -52,9 +74,14 @@ int lull_channel_new(lull_channel **ret, const char *target, const lull_channel_
 int lull_channel_add_interceptor(lull_channel *channel, const lull_interceptor *interceptor,
                                  void *arg);
 
+/* Adds a copy of `policy`. The one that names a method most exactly applies to it.
+ * Errors: -EINVAL, which is logged; -EEXIST if `methods` has one; -EBUSY after the first call. */
+int lull_channel_add_retry_policy(lull_channel *channel, const lull_retry_policy *policy);
+
 /* Blocks while the open calls finish, cancels those left after `timeout`, and frees the channel.
- * NULL is fine. Errors: -ETIMEDOUT if calls were cancelled, and the channel is freed all the same;
- * -EDEADLK on a loop's thread, and it is not. */
+ * Meanwhile only its calls' callbacks may use it. References to its calls stay valid. NULL is fine.
+ * Errors: -ETIMEDOUT if calls were cancelled, and the channel is freed all the same; -EDEADLK on a
+ * loop's thread, and it is not. */
 int lull_channel_close(lull_channel *channel, lull_duration timeout);
 
 /* ---- Calls. Generated stubs wrap these in typed functions. ---- */
