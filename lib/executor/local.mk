@@ -32,8 +32,3 @@ tests_unit_test_executor_SOURCES = \
 	tests/unit/executor/workers.c
 tests_unit_test_executor_LDFLAGS = $(FAILING_ALLOCATIONS)
 tests_unit_test_executor_LDADD = $(UNIT_LDADD)
-
-noinst_PROGRAMS += tests/bin/bench-tasks
-tests_bin_bench_tasks_SOURCES = tests/bench/executor/tasks.c
-tests_bin_bench_tasks_CPPFLAGS = $(PUBLIC_CPPFLAGS)
-EXTRA_DIST += tests/bench/executor/NettyTasks.java
