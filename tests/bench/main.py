@@ -59,7 +59,8 @@ def main() -> int:
                       Path(options.proto[0]), options.proto[1], options.only_lull)
         for name, row in rows.items():
             try:
-                results.append(Result(name, row.title, row.unit, row.target, row.measure(bench)))
+                figures = bench.run(row.measure)
+                results.append(Result(name, row.title, row.unit, row.target, figures))
                 print(results[-1], flush=True)
             except (Failure, AssertionError, OSError, pytest.fail.Exception,
                     pytest.skip.Exception) as error:

@@ -6,9 +6,10 @@ import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bench.load import SAY, Load, Meter, allow_descriptors, check_reply, parcel, unary
 from bench.programs import BOTH_CPUS, CPP, GO, HYPER, LULL, PEERS, Failure, Programs, output
@@ -33,6 +34,12 @@ class Bench:
     proto_root: Path
     proto_file: str
     only_lull: bool = False
+    _running: ExitStack = field(default_factory=ExitStack)
+
+    def run(self, measure: Callable[["Bench"], Figures]) -> Figures:
+        with self._running:
+            figures = measure(self)
+        return figures
 
     def _among(self, names: Sequence[str]) -> Sequence[str]:
         return [LULL] if self.only_lull else names
@@ -44,31 +51,21 @@ class Bench:
 
     # ---- Servers ----
 
-    def _meter(self, stack: ExitStack, name: str, call: Load, mode: str = "loop",
-               tls: bool = False) -> Meter:
+    def _serve(self, name: str, **how: Any) -> Process:
+        """The server runs until the row is done."""
+        return self._running.enter_context(self.programs.server(name, **how))
+
+    def _meter(self, name: str, call: Load, tls: bool = False, **how: Any) -> Meter:
         allow_descriptors(call.connections + SPARE_DESCRIPTORS)
-        server = stack.enter_context(self.programs.server(name, mode, tls))
-        return Meter(self.programs, server, call, self.seconds, tls)
+        return Meter(self.programs, self._serve(name, tls=tls, **how), call, self.seconds, tls)
 
-    def servers(self, names: Sequence[str], call: Load, mode: str = "loop",
-                tls: bool = False) -> Figures:
-        with ExitStack() as stack:
-            return self._in_turns({
-                name: self._meter(stack, name, call, mode, tls).work_per_cpu_second
-                for name in self._among(names)})
+    def servers(self, names: Sequence[str], call: Load, **how: Any) -> Figures:
+        return self._in_turns({name: self._meter(name, call, **how).work_per_cpu_second
+                               for name in self._among(names)})
 
-    def server_at_scale(self, large: Load, small: Load, mode: str = "loop") -> Figures:
-        with ExitStack() as stack:
-            return self._in_turns({
-                LULL: self._meter(stack, LULL, large, mode).work_per_cpu_second,
-                "small case": self._meter(stack, LULL, small).work_per_cpu_second})
-
-    def two_loops(self, call: Load) -> Figures:
-        with ExitStack() as stack:
-            two = stack.enter_context(self.programs.server(LULL, cpus=BOTH_CPUS))
-            return self._in_turns({
-                LULL: Meter(self.programs, two, call, self.seconds).work_per_cpu_second,
-                "small case": self._meter(stack, LULL, call).work_per_cpu_second})
+    def server_at_scale(self, large: Load, small: Load, **how: Any) -> Figures:
+        return self._in_turns({LULL: self._meter(LULL, large, **how).work_per_cpu_second,
+                               "small case": self._meter(LULL, small).work_per_cpu_second})
 
     def _latency(self, client: str, mode: str, server: Process, percentile: int,
                  rate: int = 1) -> float:
@@ -77,26 +74,22 @@ class Bench:
         return sorted(times)[len(times) * percentile // 100] / 1e3
 
     def server_latency(self, peak: Load) -> Figures:
-        with ExitStack() as stack:
-            rate = int(self._meter(stack, CPP, peak).calls_per_second() / 2)
-            return self._in_turns({
-                name: partial(self._latency, LULL, "paced",
-                              stack.enter_context(self.programs.server(name)), 99, rate)
-                for name in self._among(ALL)})
+        rate = int(self._meter(CPP, peak).calls_per_second() / 2)
+        return self._in_turns({
+            name: partial(self._latency, LULL, "paced", self._serve(name), 99, rate)
+            for name in self._among(ALL)})
 
     def _idle_memory(self, name: str, connections: int) -> float:
         """In kilobytes for each connection, after it has carried one call."""
-        call = unary(1, 1, parcel())
+        call, resident = unary(1, 1, parcel()), []
         with self.programs.server(name) as server, ExitStack() as peers:
-            def resident_after(count: int) -> int:
+            for count in (1, connections):
                 for _ in range(count):
                     check_reply(peers.enter_context(Peer(connect(server.address))), call)
                 time.sleep(self.seconds)
                 status = Path(f"/proc/{server.pid}/status").read_text()
-                return int(re.findall(r"VmRSS:\s*(\d+) kB", status)[0]) * 1024
-
-            before = resident_after(1)
-            return (resident_after(connections) - before) / connections / 1e3
+                resident.append(int(re.findall(r"VmRSS:\s*(\d+) kB", status)[0]) * 1024)
+        return (resident[1] - resident[0]) / connections / 1e3
 
     def idle_memory(self, connections: int) -> Figures:
         allow_descriptors(connections + SPARE_DESCRIPTORS)
@@ -110,23 +103,22 @@ class Bench:
         return calls / nanoseconds * 1e9
 
     def async_clients(self, in_flight: int) -> Figures:
-        with self.programs.server(LULL) as server:
-            return self._in_turns({name: partial(self._async_rate, name, server.address, in_flight)
-                                   for name in self._among(FULL)})
+        server = self._serve(LULL)
+        return self._in_turns({name: partial(self._async_rate, name, server.address, in_flight)
+                               for name in self._among(FULL)})
 
     def blocking_clients(self, percentile: int) -> Figures:
-        with self.programs.server(LULL) as server:
-            return self._in_turns({
-                name: partial(self._latency, name, "blocking", server, percentile)
-                for name in self._among(FULL)})
+        server = self._serve(LULL)
+        return self._in_turns({name: partial(self._latency, name, "blocking", server, percentile)
+                               for name in self._among(FULL)})
 
     def backends(self, count: int, in_flight_each: int) -> Figures:
         addresses = [f"{HOST}:{free_port()}" for _ in range(count)]
-        with self.programs.server(LULL, more_addresses=addresses):
-            return self._in_turns({
-                name: partial(self._async_rate, LULL, "ipv4:" + ",".join(addresses[:used]),
-                              used * in_flight_each)
-                for name, used in ((LULL, count), ("small case", 1))})
+        self._serve(LULL, more_addresses=addresses)
+        return self._in_turns({
+            name: partial(self._async_rate, LULL, "ipv4:" + ",".join(addresses[:used]),
+                          used * in_flight_each)
+            for name, used in ((LULL, count), ("small case", 1))})
 
     # ---- The rest ----
 
@@ -136,7 +128,7 @@ class Bench:
             return float(output(*command, tasks, burst, cpus=BOTH_CPUS))
 
         netty = ["java", "-cp", "/usr/share/java/*", PEERS / "netty/NettyTasks.java"]
-        commands = {LULL: [built("bench-tasks")], "Netty": netty}
+        commands: dict[str, Sequence[object]] = {LULL: [built("bench-tasks")], "Netty": netty}
         return self._in_turns({name: partial(rate, *commands[name])
                                for name in self._among(list(commands))})
 

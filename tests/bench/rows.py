@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from bench.load import Load, parcel, streaming, unary
 from bench.measures import ALL, FULL, Bench, Figures
+from bench.programs import BOTH_CPUS
 from bench.results import (Target, cost_within, lowest, none_at_all, time_within, times_fastest,
                            under)
 
@@ -34,7 +35,7 @@ def unary_row(title: str, factor: float, call: Load) -> Row:
 
 def small_row(title: str, mode: str = "loop", tls: bool = False) -> Row:
     return Row(f"Unary, {title}", CALLS, times_fastest(3),
-               lambda bench: bench.servers(FULL, small(), mode, tls))
+               lambda bench: bench.servers(FULL, small(), mode=mode, tls=tls))
 
 
 def stream_row(title: str, call: Load) -> Row:
@@ -85,13 +86,14 @@ def all_rows() -> dict[str, Row]:
         "memory": Row("Memory per idle connection, of 10,000", "KB", under(16),
                       lambda bench: bench.idle_memory(10_000)),
         "methods": scale_row("1,000 methods", lambda bench: bench.server_at_scale(
-            unary(50, 20, parcel(), many_paths), small(), "methods")),
+            unary(50, 20, parcel(), many_paths), small(), mode="methods")),
         "streams": scale_row("1,000 streams on a connection", lambda bench: bench.server_at_scale(
             unary(1, 1000, parcel()), small())),
         "connections": scale_row("10,000 connections", lambda bench: bench.server_at_scale(
             unary(10_000, 1, parcel()), unbatched())),
         "backends": scale_row("100 backends", lambda bench: bench.backends(100, 20)),
-        "loops": scale_row("Two loops on two CPUs", lambda bench: bench.two_loops(small())),
+        "loops": scale_row("Two loops on two CPUs", lambda bench: bench.server_at_scale(
+            small(), small(), cpus=BOTH_CPUS)),
         "rpcgen": Row("Generating code", "CPU-ms", time_within(2), Bench.generators),
         "deploys": Row("Calls lost per deploy", "calls", none_at_all(), Bench.lost_calls),
     }
