@@ -42,7 +42,7 @@ static void channel_free(lull_channel *channel)
     free(channel);
 }
 
-/* ---- Running and stopping, on the loop ---- */
+/* ---- Running and stopping ---- */
 
 static void stop(lull_channel *channel, const char *why)
 {
@@ -86,11 +86,7 @@ static void check_closed(lull__task *task, int status)
         lull__alarm_set(&channel->close_alarm, channel->close_by);
 
     channel->check_queued = false;
-    if (has_requests || channel->health_calls || !lull__list_is_empty(&channel->links))
-        return;
-    if (channel->is_abandoned)
-        channel_free(channel);
-    else
+    if (!has_requests && !channel->health_calls && lull__list_is_empty(&channel->links))
         lull__future_complete(channel->finished);
 }
 
@@ -116,53 +112,24 @@ static void begin_closing(lull__task *task, int status)
     lull__channel_part_gone(channel);
 }
 
-/* ---- Closing ---- */
-
-/* The future after which nothing on the loop uses the channel, or NULL if nothing ever did. */
-static lull_future *post_closing(lull_channel *channel)
-{
-    channel->is_closing = true;
-    if (!channel->is_used)
-        return NULL;
-    lull_future *finished = channel->finished;
-    int r = lull__executor_post(channel->loop, &channel->begin_closing);
-    if (r == -ESHUTDOWN)
-        return lull_executor_termination(channel->loop);
-    return r < 0 ? NULL : finished;
-}
-
 int lull_channel_close(lull_channel *channel, lull_duration timeout)
 {
     if (!channel)
         return 0;
     if (lull__loop_current())
         return -EDEADLK;
+    channel->is_closing = true;
     channel->close_by = lull__after(lull__now(), timeout.ns);
-    lull_future *end = post_closing(channel);
-    if (end)
-        lull_future_await(end, lull_forever());
+    if (channel->is_used) {
+        int r = lull__executor_post(channel->loop, &channel->begin_closing);
+        if (r >= 0)
+            lull_future_await(channel->finished, lull_forever());
+        else if (r == -ESHUTDOWN) /* the loop stops the channel on its way down */
+            lull_future_await(lull_executor_termination(channel->loop), lull_forever());
+    }
     int r = channel->has_cancelled ? -ETIMEDOUT : 0;
     channel_free(channel);
     return r;
-}
-
-static void free_abandoned(void *channel, int status)
-{
-    (void)status;
-    channel_free(channel);
-}
-
-void lull__channel_abandon(lull_channel *channel)
-{
-    if (!channel)
-        return;
-    channel->is_abandoned = true;
-    lull_future *finished = channel->finished;
-    lull_future *end = post_closing(channel);
-    if (!end)
-        channel_free(channel);
-    else if (end != finished)
-        lull_future_listen(end, free_abandoned, channel);
 }
 
 /* ---- Making one ---- */

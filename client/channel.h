@@ -28,7 +28,6 @@ struct lull_channel {
     /* Set before `begin_closing` is posted. */
     lull__task begin_closing;
     lull__time close_by;
-    bool is_abandoned;
 
     /* For the loop. */
     lull__channel_state state;

@@ -50,8 +50,3 @@ void lull__resolver_report(lull__resolver *resolver, const lull__address *addres
 
 /* The last list stays in use. Without one, calls that do not wait for ready fail with `why`. */
 void lull__resolver_report_failure(lull__resolver *resolver, const char *why);
-
-/* For a resolver's own channel, which it cannot close on a loop: cancels the calls, and frees the
- * channel after their `closed` callbacks, all later. It must have been made with `loops`.
- * NULL is fine. Any thread. */
-void lull__channel_abandon(lull_channel *channel);
