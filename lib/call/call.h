@@ -43,6 +43,18 @@ typedef struct {
 /* Who ended a call before its status could be delivered. */
 typedef enum { LULL__NOT_CUT, LULL__CUT_BY_USER, LULL__CUT_BY_PEER, LULL__CUT_BY_US } lull__cut;
 
+/* What the loop has read of the header block or the response that is coming in. */
+typedef struct {
+    int http_status; /* on a server: the one to answer with, if it is not 200 */
+    bool is_post, is_grpc, has_code;
+    bool is_foreign; /* gRPC, but not protobuf */
+    bool has_unknown_encoding;
+    lull_code code, complaint_code;
+    const char *message, *complaint;
+    lull__metadata meta;
+    lull__attempt attempt;
+} lull__incoming;
+
 /* The first member of its owner's struct. */
 struct lull_call {
     /* Fixed once the call has begun. `owner` is valid until the call closes. */
@@ -59,46 +71,44 @@ struct lull_call {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned holds, waiters;
-    bool is_queued, is_closed;
-    bool must_notify;       /* waiters, on unlocking */
-    _Atomic lull_code code; /* the outcome; with `message`, set once */
-    const char *message;
-    _Atomic lull__cut cut;
+    bool is_queued, is_dirty; /* the pump is queued or running; and must run again */
+    bool is_closing, is_closed;
+    bool must_notify, must_wake; /* the waiters and the loop, on unlocking */
+    _Atomic lull_code code;      /* the outcome; with `message`, set once */
+    _Atomic lull__cut cut;       /* with the next two, set once */
     lull_code cut_code;
-    const char *cut_message;
-    bool is_draining, ready_due, drain_told, is_watched;
+    const char *cut_message, *message;
+    bool is_draining, ready_due, drain_told, is_watched, reached_handler, peer_is_lent;
     lull_watcher watcher;
     void *watcher_arg;
     lull__arena arena;
-    lull__peer *peer;
+    lull__peer *peer; /* borrowed from the connection until the call is shared */
     lull_call *parent;
     lull__list children, sibling; /* `sibling` is under the parent's lock */
     struct lull__datum *data;
 
     lull__metadata meta_out[2], meta_in[2];
     lull_bytes details;
-    bool headers_sealed, output_closed, sender_starved;
+    bool headers_sealed, output_closed, sender_starved, skips_compression;
     lull_compression compression_out, compression_in;
-    bool skips_compression;
     unsigned accepted_compressions;
     lull__queue outbox;
-    size_t in_stream; /* the stream's unsent bytes, as the pump last saw them */
+    size_t in_stream; /* the stream's unsent bytes, as the loop last saw them */
 
     lull__queue inbox;
     size_t unread, read_since_pump;
     bool input_closed, discards_input;
-    lull_code final_code; /* client: becomes the outcome when the inbox is empty */
+    lull_code final_code; /* client: once input is closed, the outcome when nothing is unread */
     const char *final_message;
-    bool has_single; /* the one message of a direction that is no stream */
-    const ProtobufCMessage *single;
-    lull_bytes single_bytes;
-    lull__block *single_block;
 
-    /* For the one thread that receives. */
+    /* For the one thread that receives. The loop receives the one message of a direction that is
+     * no stream. */
     lull__block *reading, *inflated;
     size_t reading_offset;
     lull__arena reading_arena;
-    bool was_compressed;
+    bool was_compressed, has_single;
+    const ProtobufCMessage *single;
+    lull_bytes single_bytes;
 
     /* For the loop. */
     lull__task pump;
@@ -107,20 +117,13 @@ struct lull_call {
     lull__list link; /* in the connection's calls */
     lull__h2_stream stream;
     lull__gatherer gatherer;
-    size_t uncredited, held, interceptors_reached;
+    size_t uncredited, interceptors_reached;
+    size_t held, held_input; /* its part of the connection's account; and of that, for requests */
     bool is_begun, is_started, headers_received, headers_sent, status_sent, stream_closed;
     lull__h2_ending ending;
     uint32_t reset_error;
     const char *blocked_on; /* server: what it was waiting for when it was cut */
-    struct {
-        int http_status;
-        bool is_post, is_grpc, is_foreign; /* foreign: gRPC, but not protobuf */
-        const char *path;                  /* server: if it has no method */
-        lull_code code, complaint_code;
-        const char *message, *complaint;
-        lull__metadata meta;
-        lull__attempt attempt;
-    } incoming;
+    lull__incoming incoming;
 };
 
 /* A zeroed call at the start of `size` bytes, with one reference, the loop's. Or NULL. */
@@ -136,10 +139,9 @@ void lull__call_abort(lull_call *call, lull_code code, const char *message);
 
 /* ---- Server ---- */
 
-/* Runs `handler` while holding the call. On the loop, or after lull__call_share(), anywhere. */
-void lull__call_share(lull_call *call);
-void lull__call_hold(lull_call *call);
-void lull__call_release(lull_call *call);
+/* Notes that the handler is about to run, unless the call has its outcome or its deadline has
+ * passed. Any thread that holds the call. */
+bool lull__call_enter_handler(lull_call *call);
 
 /* ---- Client ---- */
 

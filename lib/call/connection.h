@@ -63,8 +63,13 @@ struct lull__connection {
     bool is_ready;    /* the handshakes were completed */
     bool is_draining; /* its calls are told to move */
     bool room_news, leaving_news, too_many_pings;
+    bool is_blocked; /* the socket takes no more for now */
+    bool has_input;  /* above the kernel, where no event tells of it */
+    bool is_half_closed;
+    size_t unacknowledged;
     lull__time wrote_at; /* while output waits: when the socket last took some; else LULL__NEVER */
-    lull__time heard_at, linger_until;
+    lull__time heard_at;
+    lull__time close_at; /* LULL__NEVER unless it is broken */
 
     /* Once it is closed: */
     char *failure;      /* see lull__connection_failure() */

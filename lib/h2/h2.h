@@ -72,7 +72,8 @@ typedef struct {
     } kind;
 } lull__h2_header;
 
-/* Below this many unsent bytes, a stream gets the `progress` event that it asked for. */
+/* Below this many unsent bytes, a stream gets the `progress` event that it asked for. It also gets
+ * one unasked when it runs dry before its end. */
 #define LULL__H2_LOW_WATER LULL__KIB(64)
 
 /* Events may call the stream functions, but not receive, send, tick or close. */
