@@ -24,8 +24,3 @@ void lull__account_change(lull__account *account, size_t before, size_t after);
 /* Whether `size` more may be held. Once half of the budget is used, only connections below an equal
  * share get more; and every connection may always hold one step. */
 bool lull__account_admits(const lull__account *account, size_t size);
-
-static inline bool lull__budget_is_spent(const lull__budget *budget)
-{
-    return atomic_load_explicit(&budget->used, memory_order_relaxed) > budget->limit;
-}

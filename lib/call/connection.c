@@ -128,13 +128,17 @@ static void set_alarm(lull__connection *connection)
         lull__alarm_set(&connection->alarm, when);
 }
 
+static void tick(lull__connection *connection)
+{
+    if (connection->state <= LULL__CONNECTION_OPEN)
+        lull__h2_tick(connection->h2, lull__loop_now(connection->loop));
+}
+
 static void on_alarm(lull__alarm *alarm)
 {
     lull__connection *connection = LULL__CONTAINER(alarm, lull__connection, alarm);
-    lull__time now = lull__loop_now(connection->loop);
-    if (connection->state != LULL__CONNECTION_LINGERING)
-        lull__h2_tick(connection->h2, now);
-    lull__traffic_tick(connection, now);
+    tick(connection);
+    lull__traffic_tick(connection, lull__loop_now(connection->loop));
     lull__connection_service_soon(connection);
 }
 
@@ -156,6 +160,10 @@ static void service(lull__task *task, int status)
 {
     (void)status;
     lull__connection *connection = LULL__CONTAINER(task, lull__connection, service);
+    /* A GOAWAY that is due goes ahead of the end of a stream that was told to move, or the client
+     * would open the next one here. */
+    if (connection->is_draining)
+        tick(connection);
     connection->service_queued = false;
     tell_channel(connection);
     if (connection->state != LULL__CONNECTION_CLOSED)
@@ -241,7 +249,8 @@ void lull__connection_leave(lull__connection *connection, lull__time when)
     if (connection->state == LULL__CONNECTION_CLOSED)
         return;
     lull__h2_leave(connection->h2, when);
-    set_alarm(connection);
+    lull__connection_service_soon(connection);
+    tick(connection);
 }
 
 void lull__connection_drain_calls(lull__connection *connection)

@@ -1,4 +1,4 @@
-pkginclude_HEADERS += lib/include/lull/call.h
+pkginclude_HEADERS += lib/include/lull/call.h lib/include/lull/service.h
 
 libcore_la_SOURCES += \
 	lib/call/budget.c \

@@ -37,7 +37,8 @@ static bool admit(lull_call *call, size_t size)
 {
     if (lull__account_admits(&call->connection->account, size))
         return true;
-    lull__call_complain(call, LULL_RESOURCE_EXHAUSTED, "the server has no room to buffer a request");
+    lull__call_complain(call, LULL_RESOURCE_EXHAUSTED,
+                        "the server has no room to buffer a request");
     return false;
 }
 

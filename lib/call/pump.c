@@ -222,7 +222,8 @@ static void close_call(lull_call *call)
 
 static bool is_over(const lull_call *call)
 {
-    return call->is_client ? !call->connection && !lull__call_is_pending(call) : call->stream_closed;
+    return call->is_client ? !call->connection && !lull__call_is_pending(call)
+                           : call->stream_closed;
 }
 
 /* The call counts as queued for all of this, so a kick meanwhile only makes it dirty. Even a task

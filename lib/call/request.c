@@ -253,8 +253,8 @@ void lull__request_conclude(lull_call *call)
     }
     lull__reason reason;
     lull_code code = judge(call, &reason);
-    const char *message = call->incoming.complaint ? call->incoming.complaint
-                                                   : call->incoming.message;
+    const char *message =
+        call->incoming.complaint ? call->incoming.complaint : call->incoming.message;
     lull__metadata trailers = call->incoming.meta;
     lull__call_leave_connection(call);
     if (code != LULL_OK && call->stream.keeps_sent && try_again(call, code))

@@ -153,7 +153,8 @@ static int reply(lull_call *call, const ProtobufCMessage *message, const lull_by
     lull__call_unlock(call);
 
     lull__block *block = NULL;
-    int r = message || bytes ? lull__call_frame(call, message, bytes, compression, &block) : -EINVAL;
+    int r =
+        message || bytes ? lull__call_frame(call, message, bytes, compression, &block) : -EINVAL;
     if (r >= 0)
         return enqueue(call, block, true);
     lull_call_finish(call, lull__call_code_for(r), "the server could not encode its response");

@@ -96,9 +96,10 @@ static bool write_once(lull__connection *connection)
         return true;
     }
 
+    /* The handlers have run by now, so this is when their calls end. */
+    lull__time now = lull__loop_refresh_now(connection->loop);
     ssize_t size =
         count ? lull__transport_write(transport, parts, count) : lull__transport_flush(transport);
-    lull__time now = lull__loop_refresh_now(connection->loop);
     if (size < 0 && size != -EAGAIN) {
         fail_to_write(connection, (int)size);
         return false;
@@ -143,8 +144,7 @@ static void move_open(lull__connection *connection)
     if (condition == LULL__H2_OPEN)
         return;
     bool is_client = connection->config->h2.is_client;
-    if (condition == LULL__H2_DEAD ||
-        (is_client && (is_flushed || condition == LULL__H2_BROKEN))) {
+    if (condition == LULL__H2_DEAD || (is_client && (is_flushed || condition == LULL__H2_BROKEN))) {
         lull__connection_close(connection, "it was closed after a GOAWAY");
         return;
     }
