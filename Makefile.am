@@ -68,6 +68,8 @@ include server/local.mk
 include client/local.mk
 include rpcgen/local.mk
 include proto/local.mk
+include tests/bench/local.mk
+include tests/drain/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
 include docs/local.mk
