@@ -61,7 +61,7 @@ check-otlp: liblull.la clean-otlp
 	$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) -I. -I$(OTLP) -I$(srcdir) $(PUBLIC_CPPFLAGS) \
 		$(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -no-install -o $(OTLP)/receiver \
 		$(srcdir)/tests/wire/otlp-receiver.c $(srcdir)/tests/wire/dump.c \
-		$$(find $(OTLP) -name '*.c') liblull.la
+		$$(find $(OTLP) -name '*.c') liblull.la $(PROTOBUF_C_LIBS)
 	clang-tidy --quiet $(srcdir)/tests/wire/otlp-receiver.c -- -std=c11 -I. -I$(OTLP) -I$(srcdir) \
 		$(PUBLIC_CPPFLAGS)
 	env LULL_BUILD='$(abs_builddir)' OTLP_ROOT='$(OTLP_ROOT)' $(PYTHON) -m pytest \
