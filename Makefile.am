@@ -70,6 +70,7 @@ include rpcgen/local.mk
 include proto/local.mk
 include tests/bench/local.mk
 include tests/drain/local.mk
+include tests/discovery/local.mk
 include tests/fuzz/local.mk
 include tests/packaging/local.mk
 include docs/local.mk

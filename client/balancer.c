@@ -4,6 +4,7 @@
  * another, and keeps the first that is ready. Either way calls go to the ready ones in turn. */
 #include "client/balancer.h"
 
+#include <errno.h>
 #include <search.h>
 #include <string.h>
 
@@ -219,15 +220,18 @@ static void drop_unlisted(lull__balancer *balancer)
     }
 }
 
-void lull__resolver_report(lull__resolver *resolver, const lull__address *addresses, size_t count)
+int lull__resolver_report(lull__resolver *resolver, const lull__address *addresses, size_t count)
 {
     lull__balancer *balancer = &resolver->channel->balancer;
     balancer->listing++;
     balancer->has_heard = true;
+    int r = 0;
     for (size_t i = 0; i < count; i++) {
         lull__backend *backend = find_or_add(balancer, &addresses[i]);
-        if (!backend)
+        if (!backend) {
+            r = -ENOMEM;
             continue;
+        }
         backend->listing = balancer->listing;
         if (lull__list_is_empty(&backend->in_list))
             lull__list_append(&balancer->backends, &backend->in_list);
@@ -242,6 +246,7 @@ void lull__resolver_report(lull__resolver *resolver, const lull__address *addres
     turn_away_if_failing(balancer);
     try_next_address(balancer);
     seek_if_needed(balancer);
+    return r;
 }
 
 void lull__resolver_report_failure(lull__resolver *resolver, const char *why)

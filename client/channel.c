@@ -9,6 +9,7 @@
 #include "client/health.h"
 #include "client/link.h"
 #include "client/request.h"
+#include "discovery/url.h"
 #include "executor/future.h"
 
 #define DEFAULT_MAX_MESSAGE_BYTES LULL__MIB(4)
@@ -227,7 +228,7 @@ static int join_loop(lull_channel *channel, const lull_channel_options *options)
 static int set_up(lull_channel *channel, const char *target, const lull_channel_options *options)
 {
     configure(channel, options);
-    channel->target = strdup(target);
+    channel->target = strdup(lull__url_redact(target).text);
     channel->health_service = options->health_service ? strdup(options->health_service) : NULL;
     if (!channel->target || (options->health_service && !channel->health_service))
         return -ENOMEM;
@@ -246,7 +247,8 @@ int lull_channel_new(lull_channel **ret, const char *target, const lull_channel_
         return r;
     const char *fault = fault_in(&given);
     if (fault)
-        return lull__log_errno(-EINVAL, "channel to \"%s\": %s", target, fault);
+        return lull__log_errno(-EINVAL, "channel to \"%s\": %s", lull__url_redact(target).text,
+                               fault);
 
     lull_channel *channel = calloc(1, sizeof *channel);
     if (!channel)

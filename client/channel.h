@@ -17,7 +17,8 @@ struct lull_channel {
     /* Fixed by the first call. */
     lull_executor *loop, *own_loop;
     lull_tls *tls;
-    char *target, *authority, *host, *health_service;
+    char *target; /* without its secrets */
+    char *authority, *host, *health_service;
     lull__call_owner owner, health_owner;
     lull__backoff reconnect;
     lull_future *finished;

@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 #include "client/dns.h"
+#include "client/follower.h"
 
 typedef struct {
     lull__resolver base;
@@ -101,6 +102,9 @@ static void fixed_free(lull__resolver *resolver)
 
 static const lull__resolver_kind *const KINDS[] = {
     &lull__dns_resolver,
+    &lull__dir_resolver,
+    &lull__etcd_resolver,
+    &lull__consul_resolver,
     &(const lull__resolver_kind){"ipv4", false, create_ipv4, fixed_resolve, fixed_free},
     &(const lull__resolver_kind){"ipv6", false, create_ipv6, fixed_resolve, fixed_free},
     &(const lull__resolver_kind){"unix", false, create_unix, fixed_resolve, fixed_free},
@@ -125,6 +129,7 @@ int lull__resolver_new(lull__resolver **ret, const char *target)
     if (r >= 0)
         (*ret)->kind = kind;
     else if (r != -ENOMEM)
-        lull__log(LULL_LOG_ERROR, "bad target \"%s\": %s", target, reason.text);
+        lull__log(LULL_LOG_ERROR, "bad target \"%s\": %s", lull__url_redact(target).text,
+                  reason.text);
     return r;
 }

@@ -45,8 +45,9 @@ int lull__resolver_new(lull__resolver **ret, const char *target);
 
 /* The two reports are for the loop, also inside `resolve`, and never call the resolver back. */
 
-/* The whole list, which is copied, and may be empty or hold an address twice. */
-void lull__resolver_report(lull__resolver *resolver, const lull__address *addresses, size_t count);
+/* The whole list, which is copied, and may be empty or hold an address twice.
+ * -ENOMEM if some were left out, and should be reported again. */
+int lull__resolver_report(lull__resolver *resolver, const lull__address *addresses, size_t count);
 
 /* The last list stays in use. Without one, calls that do not wait for ready fail with `why`. */
 void lull__resolver_report_failure(lull__resolver *resolver, const char *why);

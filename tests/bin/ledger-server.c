@@ -63,11 +63,14 @@ int main(void)
     const char *port = getenv("PORT");
     const char *path = getenv("LEDGER_FILE");
     const char *handoff = getenv("HANDOFF");
+    const char *registry = getenv("REGISTRY");
     lull_server *server = NULL;
     char address[64];
 
     if (!port) {
-        (void)fputs("usage: PORT=N [LEDGER_FILE=PATH] [HANDOFF=PATH] ledger-server\n", stderr);
+        (void)fputs(
+            "usage: PORT=N [LEDGER_FILE=PATH] [HANDOFF=PATH] [REGISTRY=URL] ledger-server\n",
+            stderr);
         return 2;
     }
     ledger = open(path ? path : "/dev/null", O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
@@ -84,6 +87,8 @@ int main(void)
         r = lull_server_use_handoff(server, handoff);
     if (r >= 0)
         r = lull_server_listen(server, address, NULL);
+    if (r >= 0 && registry && *registry)
+        r = lull_server_register(server, registry, NULL);
     if (r >= 0)
         r = lull_server_run(server);
     lull_server_free(server);

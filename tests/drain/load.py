@@ -11,13 +11,17 @@ from drain.harness import OK, Fleet, Server
 from support.go import GoBuilder
 from support.process import wait_until
 
-RESULT = re.compile(r"((?:grpcio|go)-\d+) (\d+) (.*)")
+RESULT = re.compile(r"((?:grpcio|go|lull)-\d+) (\d+) (.*)")
 
 
 class Load:
     def __init__(self, fleet: Fleet, go: GoBuilder, *addresses: str) -> None:
         commands = {"grpcio": [sys.executable, "-m", "drain.grpcio_load"],
                     "go": [str(go.build("tests/drain/go", ["drain.proto"]))]}
+        self._start(fleet, commands, addresses)
+
+    def _start(self, fleet: Fleet, commands: dict[str, list[str]],
+               addresses: tuple[str, ...]) -> None:
         authority = fleet.tls.authority.certificate if fleet.tls else ""
         self._fleet = fleet
         self._clients = {

@@ -6,6 +6,7 @@
 #include <lull/call.h>
 #include <lull/client.h>
 #include <lull/deploy.h>
+#include <lull/discovery.h>
 #include <lull/executor.h>
 #include <lull/log.h>
 #include <lull/message.h>

@@ -12,7 +12,7 @@ static const char usage[] =
     "usage: drain-server [OPTION]...\n"
     "  --listen ADDRESS         instead of 127.0.0.1:$PORT; may be repeated\n"
     "  --certificate FILE, --key FILE\n"
-    "  --handoff PATH, --admin ADDRESS\n"
+    "  --handoff PATH, --admin ADDRESS, --register URL\n"
     "  --backend TARGET         where FORWARD jobs go\n"
     "  --workers N, --reuse-port, --max-connections N\n"
     "  --one-loop               serve on a loop that the program makes\n"
@@ -28,6 +28,7 @@ static const struct option flags[] = {
     {"key", required_argument, NULL, 'k'},
     {"handoff", required_argument, NULL, 'o'},
     {"admin", required_argument, NULL, 'm'},
+    {"register", required_argument, NULL, 'R'},
     {"backend", required_argument, NULL, 'b'},
     {"workers", required_argument, NULL, 'w'},
     {"reuse-port", no_argument, NULL, 'r'},
@@ -53,7 +54,7 @@ typedef struct {
     lull_tls_options tls;
     const char *addresses[MAX_ADDRESSES];
     size_t n_addresses;
-    const char *backend, *handoff, *admin;
+    const char *backend, *handoff, *admin, *registry;
     bool one_loop, gated_withdraw, wait_for_handlers;
 } settings;
 
@@ -75,6 +76,7 @@ static bool take_flag(settings *s, int flag)
     case 'k': s->tls.key_file = optarg; break;
     case 'o': s->handoff = optarg; break;
     case 'm': s->admin = optarg; break;
+    case 'R': s->registry = optarg; break;
     case 'b': s->backend = optarg; break;
     case 'w': s->server.workers = (unsigned)number(); break;
     case 'r': s->server.reuse_port = true; break;
@@ -144,7 +146,9 @@ static int set_up(lull_server *server, lull_channel *backend, const settings *s)
         r = lull_server_use_handoff(server, s->handoff);
     if (r >= 0 && s->admin)
         r = lull_server_listen_admin(server, s->admin);
-    return r < 0 ? r : listen_on_all(server, s);
+    if (r >= 0)
+        r = listen_on_all(server, s);
+    return r < 0 || !s->registry ? r : lull_server_register(server, s->registry, NULL);
 }
 
 static void stop_loop(lull_executor *loop)
