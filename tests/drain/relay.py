@@ -23,10 +23,10 @@ class _End(asyncio.Protocol):
         self.transport = transport
         self.relay.ends.add(self)
         if self.is_client:
-            transport.pause_reading()
             self.dialing = asyncio.create_task(self._dial())
 
     async def _dial(self) -> None:
+        self.transport.pause_reading()  # in connection_made(), asyncio would undo it
         try:
             await self.relay.loop.create_connection(lambda: self.other, HOST, self.relay.target)
             self.transport.resume_reading()
