@@ -18,12 +18,15 @@ static void link_block(lull__queue *queue, lull__block *block)
         queue->first = block;
     queue->last = block;
     queue->size += block->size;
+    queue->run = block->size <= LARGEST_GATHERED ? block->size : 0;
 }
 
 int lull__queue_push_copy(lull__queue *queue, lull_bytes bytes)
 {
+    /* Room for more is wasted if a large piece comes next, so it grows only along a run. */
+    size_t run = bytes.size <= LARGEST_GATHERED ? queue->run + bytes.size : 0;
     if (!queue->last || lull__block_room(queue->last) < bytes.size) {
-        size_t spare = bytes.size <= LARGEST_GATHERED ? queue->size * 4 : 0;
+        size_t spare = run ? LULL__MIN(queue->run, queue->size) * 4 : 0;
         lull__block *block = lull__block_new(bytes.size + LULL__MIN(spare, GATHERING_BLOCK));
         if (!block)
             return -ENOMEM;
@@ -32,6 +35,7 @@ int lull__queue_push_copy(lull__queue *queue, lull_bytes bytes)
     memcpy(queue->last->bytes + queue->last->size, bytes.data, bytes.size);
     queue->last->size += bytes.size;
     queue->size += bytes.size;
+    queue->run = run;
     return 0;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     lull__block *first, *last;
     size_t size;
+    size_t run; /* the bytes of the small pieces that came last, in a row */
 } lull__queue;
 
 /* Takes over the caller's reference. */

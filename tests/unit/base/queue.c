@@ -31,6 +31,19 @@ TEST(small_pieces_are_gathered_in_order_and_never_split)
 }
 END_TEST
 
+TEST(a_small_piece_between_large_ones_takes_little_room)
+{
+    lull__queue queue = {0};
+    for (int i = 0; i < 100; i++)
+        lull__queue_push(&queue, block_of('a', i % 2 ? 1000 : 16000));
+    size_t capacity = 0;
+    for (const lull__block *block = queue.first; block; block = block->next)
+        capacity += block->capacity;
+    ck_assert_uint_le(capacity, queue.size + queue.size / 4);
+    lull__queue_clear(&queue);
+}
+END_TEST
+
 TEST(a_large_block_is_not_copied)
 {
     lull__queue queue = {0};
