@@ -90,6 +90,8 @@ static bool read_response_header(lull_call *call, const lull__h2_header *header,
     } else if (IS("grpc-status")) {
         incoming->has_code = last;
         incoming->code = lull__status_parse_code(header->value, header->value_size);
+        if (incoming->code == LULL_UNKNOWN && !incoming->message && strcmp(header->value, "2") != 0)
+            incoming->message = "the grpc-status is no known code";
     } else if (IS("grpc-message")) {
         lull__call_lock(call);
         incoming->message =
@@ -185,6 +187,7 @@ void lull__call_on_headers_done(lull__h2_stream *stream, bool oversized, bool la
         lull__call_complain(call, LULL_RESOURCE_EXHAUSTED,
                             "the metadata is over the limit of %zu bytes",
                             call->connection->config->h2.max_header_bytes);
+    call->incoming.has_trailers = last;
     if (call->headers_received)
         return;
     if (call->is_client) {

@@ -187,7 +187,7 @@ static lull_code judge_response(const lull_call *call, lull__reason *reason)
     const lull__incoming *incoming = &call->incoming;
     if (!incoming->has_code) {
         lull__reason_set(reason, "the response ended without a grpc-status");
-        return LULL_INTERNAL;
+        return incoming->has_trailers ? LULL_UNKNOWN : LULL_INTERNAL;
     }
     if (incoming->code == LULL_OK && call->gatherer.prefix_size) {
         lull__reason_set(reason, "the stream ended inside a response");
