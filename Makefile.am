@@ -72,5 +72,6 @@ include tests/bench/local.mk
 include tests/drain/local.mk
 include tests/discovery/local.mk
 include tests/fuzz/local.mk
+include tests/interop/local.mk
 include tests/packaging/local.mk
 include docs/local.mk
