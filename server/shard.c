@@ -51,6 +51,19 @@ void lull__shard_count(lull_call *call, uint32_t route, lull__time latency)
     }
 }
 
+/* A call whose status still waits in a buffer is one that the drain waits for. */
+static void count_unwritten(lull__served_connection *served)
+{
+    uint64_t written = lull__h2_output(served->connection.h2)->written;
+    for (uint32_t i = 0; i < served->receipts.count; i++) {
+        lull__receipt *receipt = &served->receipts.items[i];
+        if (!receipt->is_counted && receipt->position > written) {
+            receipt->is_counted = true;
+            lull__counter_add(&served->shard->completed, 1);
+        }
+    }
+}
+
 static void count_undelivered(lull__served_connection *served)
 {
     lull__shard *shard = served->shard;
@@ -70,6 +83,8 @@ static void count_undelivered(lull__served_connection *served)
 
 static void carry_out(lull__connection *connection, lull__order order, lull__time leave_at)
 {
+    if (order == LULL__ORDER_REDIRECT)
+        count_unwritten(lull__served(connection));
     if (order >= LULL__ORDER_REDIRECT)
         lull__connection_leave(connection, order == LULL__ORDER_REDIRECT ? leave_at : 0);
     if (order >= LULL__ORDER_FINISH)
