@@ -13,6 +13,7 @@ AM_LDFLAGS = -pthread
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
 dist_man_MANS =
 pkginclude_HEADERS =
 BUILT_SOURCES =
@@ -71,6 +72,7 @@ include proto/local.mk
 include tests/bench/local.mk
 include tests/drain/local.mk
 include tests/discovery/local.mk
+include tests/sim/local.mk
 include tests/fuzz/local.mk
 include tests/interop/local.mk
 include tests/packaging/local.mk
