@@ -33,9 +33,11 @@ static int set_up(lull_server *server, const lull_server_options *options)
     int r = lull__settings_read(&server->settings, &server->connection_config, options);
     if (r < 0)
         return r;
-    server->budget.limit = server->settings.max_buffered_bytes;
     server->connection_config.events = &CONNECTION_EVENTS;
-    server->connection_config.budget = &server->budget;
+    server->connection_config.budget =
+        lull__budget_new(server->settings.max_buffered_bytes, lull__shards_make_room, server);
+    if (!server->connection_config.budget)
+        return -ENOMEM;
     server->owner = (lull__call_owner){
         .max_message_bytes = server->settings.max_message_bytes,
         .route = lull__dispatch_route,
@@ -230,6 +232,7 @@ int lull_server_free(lull_server *server)
     lull__reflection_free(server->reflection);
     lull__health_free(server->health);
     lull__routes_clear(&server->routes);
+    lull__budget_unref(server->connection_config.budget);
     free(server->owner.interceptors.items);
     free(server);
     return 0;

@@ -57,7 +57,6 @@ struct lull_server {
     alignas(LULL__CACHE_LINE_BYTES) atomic_size_t connections_open;
     atomic_size_t handlers_away, orders_posted;
     atomic_uint_least64_t connections_accepted, connections_refused;
-    lull__budget budget;
     lull__drain drain;
 };
 

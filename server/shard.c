@@ -111,6 +111,10 @@ static void obey(lull__task *task, int status)
     (void)status;
     lull__shard *shard = LULL__CONTAINER(task, lull__shard, task);
     shard->is_posted = false;
+    if (atomic_exchange(&shard->must_make_room, false))
+        LULL__LIST_FOREACH (node, &shard->connections)
+            lull__connection_make_room(
+                &LULL__CONTAINER(node, lull__served_connection, link)->connection);
     if (shard->obeyed < shard->order) {
         lull__time now = lull__loop_refresh_now(shard->loop);
         shard->obeyed++;
@@ -132,6 +136,14 @@ void lull__shards_order(lull_server *server, lull__order order)
         shard->order = order;
         post_order(shard);
     }
+}
+
+void lull__shards_make_room(void *arg)
+{
+    lull_server *server = arg;
+    for (size_t i = 0; i < server->n_shards; i++)
+        if (!atomic_exchange(&server->shards[i].must_make_room, true))
+            post_order(&server->shards[i]);
 }
 
 /* ---- Connections ---- */

@@ -43,7 +43,7 @@ typedef struct {
     lull__list connections;
 
     lull__task task;
-    atomic_bool is_posted;
+    atomic_bool is_posted, must_make_room;
     _Atomic lull__order order;
     lull__order obeyed;
 
@@ -75,6 +75,9 @@ int lull__shards_admit(lull_server *server, int fd, const lull__address *peer, l
 
 /* From the control loop. */
 void lull__shards_order(lull_server *server, lull__order order);
+
+/* The budget's `overspent`, for the server `arg`. From any of its loops. */
+void lull__shards_make_room(void *arg);
 
 /* The connections' `closed` event. */
 void lull__shard_on_closed(lull__connection *connection);

@@ -29,7 +29,7 @@ void lull_server_get_stats(lull_server *server, lull_server_stats *stats)
         all.connections_open = server->connections_open;
         all.connections_accepted = server->connections_accepted;
         all.connections_refused = server->connections_refused;
-        all.buffered_bytes = server->budget.used;
+        all.buffered_bytes = server->connection_config.budget->used;
         for (size_t i = 0; i < server->n_shards; i++)
             all.calls_open += lull__counter_read(&server->shards[i].calls_open);
     }

@@ -33,6 +33,8 @@ lull_call *lull__call_new(size_t size, const lull__call_owner *owner, lull_execu
 
 static void destroy(lull_call *call)
 {
+    if (call->orphan_of)
+        lull__room_release(call);
     if (call->is_shared) {
         lull__peer_unref(call->peer);
         pthread_cond_destroy(&call->changed);

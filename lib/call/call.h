@@ -106,6 +106,7 @@ struct lull_call {
     lull__block *reading, *inflated;
     size_t reading_offset;
     lull__arena reading_arena;
+    atomic_size_t held_input; /* the memory of those three, which the loop counts */
     bool was_compressed, has_single;
     const ProtobufCMessage *single;
     lull_bytes single_bytes;
@@ -118,7 +119,8 @@ struct lull_call {
     lull__h2_stream stream;
     lull__gatherer gatherer;
     size_t uncredited, interceptors_reached;
-    size_t held, held_input; /* its part of the connection's account; and of that, for requests */
+    size_t held; /* its part of the connection's account, and later of `orphan_of` */
+    lull__budget *orphan_of;
     bool is_begun, is_started, headers_received, headers_sent, status_sent, stream_closed;
     lull__h2_ending ending;
     uint32_t reset_error;

@@ -156,6 +156,16 @@ static void tell_channel(lull__connection *connection)
     }
 }
 
+static void count_output(lull__connection *connection)
+{
+    size_t held = 0;
+    if (connection->is_blocked && connection->state != LULL__CONNECTION_CLOSED)
+        held = lull__h2_backlog(connection->h2) + lull__transport_backlog(&connection->transport);
+    if (held != connection->held_output)
+        lull__account_change(&connection->account, connection->held_output, held);
+    connection->held_output = held;
+}
+
 static void service(lull__task *task, int status)
 {
     (void)status;
@@ -168,6 +178,7 @@ static void service(lull__task *task, int status)
     tell_channel(connection);
     if (connection->state != LULL__CONNECTION_CLOSED)
         lull__traffic_move(connection);
+    count_output(connection);
     if (connection->state != LULL__CONNECTION_CLOSED)
         set_alarm(connection);
     else if (!connection->service_queued && lull__list_is_empty(&connection->calls))
@@ -220,6 +231,7 @@ static int open_socket(lull__connection *connection, const lull__connection_conf
         lull__transport_close(&connection->transport);
         return r;
     }
+    connection->account.orphaned = &connection->peer->orphaned;
     lull__connection_service_soon(connection);
     return 0;
 }

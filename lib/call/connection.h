@@ -52,6 +52,7 @@ struct lull__connection {
     lull__h2 *h2;
     lull__peer *peer;
     lull__account account;
+    size_t held_output; /* its part of the account for frames that the socket does not take */
     lull__list calls;
 
     lull__watch *watch;
@@ -97,6 +98,9 @@ void lull__connection_drain_calls(lull__connection *connection);
 
 /* Server: ends every call now, at a frame boundary, and sends the final GOAWAY. */
 void lull__connection_cut_calls(lull__connection *connection, const char *why);
+
+/* Server: after the budget was overspent, ends the calls that it holds above its share. */
+void lull__connection_make_room(lull__connection *connection);
 
 /* Closes the socket now. `closed` follows as a deferred task. Harmless if it is closed. */
 void lull__connection_close(lull__connection *connection, const char *why);

@@ -140,7 +140,7 @@ static void accept_headers(lull_call *call)
     if (call->is_client) {
         lull__call_notify(call);
     } else {
-        lull__call_account(call);
+        lull__room_account(call);
         lull__call_kick(call);
     }
     lull__call_unlock(call);

@@ -22,6 +22,7 @@ libcore_la_SOURCES += \
 	lib/call/receive.c \
 	lib/call/request.c \
 	lib/call/response.c \
+	lib/call/room.c \
 	lib/call/send.c \
 	lib/call/state.h \
 	lib/call/traffic.c \

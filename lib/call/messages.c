@@ -54,8 +54,6 @@ static void take_single(lull_call *call, const uint8_t *frame)
         return;
     }
     call->has_single = true;
-    call->held_input = call->reading_arena.size + (call->reading ? call->reading->size : 0) +
-                       (call->inflated ? call->inflated->size : 0);
 }
 
 /* Hands whole messages to the receiver: `block`, which it takes over, or else a copy of `bytes`. */
@@ -128,7 +126,7 @@ void lull__call_on_data(lull__h2_stream *stream, lull_bytes bytes)
             gather(call, &bytes);
     }
     lull__call_lock(call);
-    lull__call_account(call);
+    lull__room_account(call);
     if (call->uncredited >= LULL__CREDIT_STEP)
         lull__call_kick(call);
     lull__call_unlock(call);

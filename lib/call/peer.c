@@ -16,6 +16,7 @@ lull__peer *lull__peer_new(const lull__address *address)
     peer->known = (lull_peer){.id = atomic_fetch_add(&last_id, 1) + 1, .address = peer->address};
     atomic_init(&peer->references, 1);
     atomic_init(&peer->handlers_away, 0);
+    atomic_init(&peer->orphaned, 0);
     memcpy(peer->address, text.text, size);
     return peer;
 }

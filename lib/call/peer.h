@@ -10,6 +10,7 @@ typedef struct {
     lull_peer known;
     atomic_size_t references;
     atomic_size_t handlers_away; /* its calls that are queued for, or run on, another executor */
+    atomic_size_t orphaned;      /* the memory of its cancelled calls that are still held */
     char address[];
 } lull__peer;
 

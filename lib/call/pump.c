@@ -17,10 +17,9 @@ void lull__call_join_connection(lull_call *call, lull__connection *connection)
 void lull__call_leave_connection(lull_call *call)
 {
     lull__connection *connection = call->connection;
-    lull__account_change(&connection->account, call->held, 0);
+    lull__room_leave(call);
     lull__list_remove(&call->link);
     lull__gather_clear(&call->gatherer);
-    call->held = 0;
     call->connection = NULL;
     connection->room_news = call->is_client;
     if (call->is_client || connection->state == LULL__CONNECTION_CLOSED)
@@ -39,18 +38,6 @@ void lull__call_tell_to_move(lull_call *call)
     lull__call_unlock(call);
 }
 
-void lull__call_account(lull_call *call)
-{
-    if (call->is_client)
-        return;
-    const lull__block *gathered = call->gatherer.block;
-    size_t held = call->arena.size + call->held_input + call->unread + call->in_stream +
-                  (gathered ? gathered->capacity : 0);
-    if (held != call->held)
-        lull__account_change(&call->connection->account, call->held, held);
-    call->held = held;
-}
-
 /* Under the lock: takes note of how much the stream has left to send. */
 static void note_output(lull_call *call)
 {
@@ -63,7 +50,7 @@ static void note_output(lull_call *call)
     }
     if (stream->sent.size > MAX_REPLAY_BYTES && lull__call_sends_stream(call))
         lull__request_forget_sent(call);
-    lull__call_account(call);
+    lull__room_account(call);
 }
 
 void lull__call_on_progress(lull__h2_stream *stream)
@@ -168,6 +155,7 @@ static void update_stream(lull_call *call)
 {
     lull__h2_stream *stream = &call->stream;
     lull__call_lock(call);
+    lull__room_check_output(call);
     call->is_dirty = call->ready_due && call->watcher.ready;
     call->is_dirty |= call->is_draining && !call->drain_told && call->watcher.drain;
     bool is_pending = lull__call_is_pending(call);

@@ -9,8 +9,8 @@
 enum { MAX_EXPANSION = 32 };
 #define EXPANSION_ALLOWANCE LULL__MIB(1)
 
-int lull__call_unpack(lull_call *call, const uint8_t *frame, const ProtobufCMessageDescriptor *type,
-                      lull__reason *reason)
+static int unpack(lull_call *call, const uint8_t *frame, const ProtobufCMessageDescriptor *type,
+                  lull__reason *reason)
 {
     lull_bytes bytes = {frame + LULL__PREFIX_BYTES, lull__frame_size(frame)};
     call->was_compressed = frame[0];
@@ -36,6 +36,19 @@ int lull__call_unpack(lull_call *call, const uint8_t *frame, const ProtobufCMess
     }
     call->single_bytes = bytes;
     return 0;
+}
+
+int lull__call_unpack(lull_call *call, const uint8_t *frame, const ProtobufCMessageDescriptor *type,
+                      lull__reason *reason)
+{
+    int r = unpack(call, frame, type, reason);
+    if (r >= 0 && lull__room_keep_input(call) < 0) {
+        lull__reason_set(reason, "the server has no room to unpack it");
+        r = -ENOMEM;
+    }
+    if (r < 0)
+        lull__room_drop_input(call);
+    return r;
 }
 
 void lull__call_publish(lull_call *call)
@@ -88,9 +101,7 @@ static int receive(lull_call *call, const ProtobufCMessageDescriptor *type, lull
     int r = lull__call_receives_stream(call) ? lull__call_check_wait(call, wait) : -EINVAL;
     if (r < 0)
         return r;
-    lull__arena_recycle(&call->reading_arena);
-    lull__block_unref(call->inflated);
-    call->inflated = NULL;
+    lull__room_drop_input(call);
     bool has_more = call->reading && call->reading_offset < call->reading->size;
     if (!has_more || !lull__call_is_pending(call)) {
         r = next_block(call, wait);

@@ -154,7 +154,10 @@ void lull__response_conclude(lull_call *call)
 {
     if (call->ending == LULL__H2_ENDED)
         return;
-    if (call->ending == LULL__H2_LOST && call->connection->closed_by_us) {
+    /* A client that broke the rules is owed nothing for a call that never ran. */
+    bool is_owed =
+        call->reached_handler || lull__h2_condition(call->connection->h2) != LULL__H2_BROKEN;
+    if (call->ending == LULL__H2_LOST && call->connection->closed_by_us && is_owed) {
         cut_off(call, lull__connection_failure(call->connection));
         return;
     }

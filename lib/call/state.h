@@ -107,6 +107,23 @@ int lull__call_unpack(lull_call *call, const uint8_t *frame, const ProtobufCMess
 /* Under the lock: a client's outcome comes after its last response was received. */
 void lull__call_publish(lull_call *call);
 
+/* ---- room.c. These do nothing for a client. ---- */
+
+/* On the loop, under the lock: brings the connection's account up to date. */
+void lull__room_account(lull_call *call);
+
+/* On the loop, under the lock: cuts the call if its outbox does not fit. */
+void lull__room_check_output(lull_call *call);
+
+/* For the thread that receives: counts the message that it has unpacked, or gives -ENOBUFS; and
+ * frees it afterwards, on a client too. */
+int lull__room_keep_input(lull_call *call);
+void lull__room_drop_input(lull_call *call);
+
+/* When the call leaves its connection; and when it is freed, if it has become an orphan. */
+void lull__room_leave(lull_call *call);
+void lull__room_release(lull_call *call);
+
 /* ---- family.c ---- */
 
 void lull__call_join_parent(lull_call *call, lull_call *parent);
@@ -120,9 +137,6 @@ void lull__call_expire(lull__alarm *alarm);
 void lull__call_join_connection(lull_call *call, lull__connection *connection);
 void lull__call_leave_connection(lull_call *call);
 void lull__call_tell_to_move(lull_call *call);
-
-/* Under the lock: brings the connection's account up to date. */
-void lull__call_account(lull_call *call);
 
 /* Resets the stream, if it is open, and takes it as closed. */
 void lull__call_reset(lull_call *call, uint32_t error);

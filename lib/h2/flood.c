@@ -13,6 +13,17 @@ static const struct {
     [LULL__FLOOD_EMPTY_FRAMES] = {10000, 1000, 2, "too many empty or useless frames"},
 };
 
+/* Resets are charged for when they are sent, which is never if the peer does not read. */
+enum { UNSENT_FRAMES_PER_STREAM = 4, MORE_UNSENT_FRAMES = 20000 };
+
+void lull__flood_check_unsent(lull__h2 *h2)
+{
+    size_t unsent = nghttp2_session_get_outbound_queue_size(h2->session);
+    if (!h2->settings->is_client && unsent > MORE_UNSENT_FRAMES &&
+        (unsent - MORE_UNSENT_FRAMES) / UNSENT_FRAMES_PER_STREAM > h2->settings->max_streams)
+        lull__h2_break(h2, NGHTTP2_ENHANCE_YOUR_CALM, "too many frames wait to be read");
+}
+
 void lull__flood_spend(lull__h2 *h2, lull__flood_kind kind, int64_t cost)
 {
     lull__flood_bucket *bucket = &h2->flood[kind];

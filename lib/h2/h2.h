@@ -147,6 +147,9 @@ lull__output *lull__h2_send(lull__h2 *h2, lull__time now);
 lull__output *lull__h2_output(lull__h2 *h2);
 bool lull__h2_wants_send(const lull__h2 *h2);
 
+/* About how much memory the output takes, with the frames that wait to enter it. */
+size_t lull__h2_backlog(const lull__h2 *h2);
+
 /* The next time to call lull__h2_tick(). */
 lull__time lull__h2_next_tick(const lull__h2 *h2);
 void lull__h2_tick(lull__h2 *h2, lull__time now);

@@ -198,4 +198,6 @@ void lull__h2_receive(lull__h2 *h2, lull_bytes bytes, lull__time now)
         lull__h2_kill(h2, "out of memory");
     else if (r < 0) /* what is left are nghttp2's own limits: unread acks, CONTINUATION frames */
         lull__h2_break(h2, NGHTTP2_ENHANCE_YOUR_CALM, nghttp2_strerror((int)r));
+    else
+        lull__flood_check_unsent(h2);
 }

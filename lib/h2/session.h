@@ -131,6 +131,7 @@ void lull__keepalive_pinged(lull__h2 *h2);
 
 /* flood.c: breaks the connection if the peer has overspent. */
 void lull__flood_spend(lull__h2 *h2, lull__flood_kind kind, int64_t cost);
+void lull__flood_check_unsent(lull__h2 *h2);
 
 /* tally.c */
 void lull__tally_frames(lull__h2 *h2, lull_bytes bytes);
