@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from fuzz import conversations
 from support import protos
 from wire.inputs import Inputs, delimited
 
@@ -47,7 +48,23 @@ def compressed() -> Iterator[bytes]:
         yield b"\xff" + 2 * gzip.compress(plain, mtime=0)
 
 
-TARGETS = {"compressed": compressed, "headers": headers, "messages": messages}
+def handoff() -> Iterator[bytes]:
+    for kind, count in [(b"A", 0), (b"O", 1), (b"S", 2), (b"S", 300)]:
+        yield b"lull\1" + kind + count.to_bytes(2, "big") + bytes(8 * count)
+
+
+def targets() -> Iterator[bytes]:
+    yield from (b"dir:///run/a%20b?ttl=5s&advertise=127.0.0.1:1", b"dns:///localhost:1",
+                b"etcd://user:hunter2@localhost:1,[::1]/a/b?tls=true&server_name=localhost",
+                b"etcd://user@localhost/a?password_file=p&certificate_file=c&key_file=k",
+                b"consul://127.0.0.1/a?token=hunter2&dc=one&tag=two", b"dns://127.0.0.1:53/a",
+                b"ipv4:127.0.0.1:1,127.0.0.2", b"ipv6:[::1]:1,::1", b"unix:///a", b"unix-abstract:a",
+                b'{"Op":0,"Addr":"127.0.0.1:1","Metadata":null}')
+
+
+TARGETS = {"client": conversations.client, "compressed": compressed, "handoff": handoff,
+           "headers": headers, "messages": messages, "server": conversations.server,
+           "targets": targets}
 
 
 def main(target: str, folder: Path) -> None:

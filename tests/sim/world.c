@@ -53,7 +53,7 @@ int64_t lull__random_below(int64_t bound)
     return bound > 0 ? (int64_t)((bits ^ bits >> 31) % (uint64_t)bound) : 0;
 }
 
-static void print_line(const char *format, va_list arguments)
+LULL_PRINTF(1, 0) static void print_line(const char *format, va_list arguments)
 {
     fprintf(stderr, "%10.6f ", lull__seconds(world.now - START));
     vfprintf(stderr, format, arguments);
