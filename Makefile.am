@@ -70,6 +70,7 @@ include client/local.mk
 include rpcgen/local.mk
 include proto/local.mk
 include tests/bench/local.mk
+include tests/client/local.mk
 include tests/drain/local.mk
 include tests/discovery/local.mk
 include tests/sim/local.mk
