@@ -15,10 +15,15 @@ static void *pool_malloc(size_t size, void *arg)
     return lull__pool_alloc(size);
 }
 
+/* When its queue of streams cannot grow, nghttp2 frees a frame that a stream keeps, and frees it
+ * again with the session. So what it frees next after a failed realloc lasts until then. */
 static void pool_free(void *memory, void *arg)
 {
-    (void)arg;
-    lull__pool_free(memory);
+    lull__h2 *h2 = arg;
+    if (h2->failed_to_grow && !h2->freed_early)
+        h2->freed_early = memory;
+    else if (memory != h2->freed_early)
+        lull__pool_free(memory);
 }
 
 static void *pool_calloc(size_t count, size_t size, void *arg)
@@ -30,13 +35,14 @@ static void *pool_calloc(size_t count, size_t size, void *arg)
 
 static void *pool_realloc(void *memory, size_t size, void *arg)
 {
-    (void)arg;
-    return lull__pool_realloc(memory, size);
+    void *grown = lull__pool_realloc(memory, size);
+    ((lull__h2 *)arg)->failed_to_grow |= !grown;
+    return grown;
 }
 
 static int make_session(lull__h2 *h2)
 {
-    nghttp2_mem memory = {NULL, pool_malloc, pool_free, pool_calloc, pool_realloc};
+    nghttp2_mem memory = {h2, pool_malloc, pool_free, pool_calloc, pool_realloc};
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *option = NULL;
     nghttp2_session *session = NULL;
@@ -120,6 +126,7 @@ void lull__h2_free(lull__h2 *h2)
     if (!h2)
         return;
     nghttp2_session_del(h2->session);
+    lull__pool_free(h2->freed_early);
     lull__output_truncate(&h2->output, 0);
     free(h2->failure);
     free(h2);

@@ -83,6 +83,8 @@ struct lull__h2 {
 
     lull__h2_condition_kind condition; /* never LULL__H2_DONE, which is worked out when asked */
     char *failure;
+    bool failed_to_grow; /* see pool_free() in session.c */
+    void *freed_early;
 
     lull__goaway goaway;
     lull__keepalive keepalive;
