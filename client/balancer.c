@@ -96,10 +96,27 @@ static bool attach(lull__balancer *balancer, lull__request *request)
     return true;
 }
 
+static void attach_queued(lull__balancer *balancer)
+{
+    while (!lull__list_is_empty(&balancer->queue) &&
+           attach(balancer, LULL__CONTAINER(balancer->queue.next, lull__request, in_queue)))
+        continue;
+}
+
+static void on_batch(lull__alarm *alarm)
+{
+    attach_queued(LULL__CONTAINER(alarm, lull__balancer, batch));
+}
+
 void lull__balancer_send(lull__balancer *balancer, lull__request *request)
 {
-    if (lull__list_is_empty(&balancer->queue) && attach(balancer, request))
+    /* Dealt out as they come, the calls of one turn of the loop would cost a write each. */
+    if (balancer->n_ready > 1) {
+        if (balancer->batch.when == LULL__NEVER)
+            lull__alarm_set(&balancer->batch, lull__loop_now(balancer->channel->loop));
+    } else if (lull__list_is_empty(&balancer->queue) && attach(balancer, request)) {
         return;
+    }
     if (is_failing(balancer) && !request->waits_for_ready) {
         lull__request_turn_away(request, balancer->failure.text);
         return;
@@ -139,9 +156,8 @@ void lull__balancer_backend_usable(lull__balancer *balancer, lull__backend *back
         settle_on(balancer, backend);
     if (lull__list_is_empty(&backend->in_turns))
         lull__list_append(&balancer->turns, &backend->in_turns);
-    while (!lull__list_is_empty(&balancer->queue) &&
-           attach(balancer, LULL__CONTAINER(balancer->queue.next, lull__request, in_queue)))
-        continue;
+    if (balancer->batch.when == LULL__NEVER)
+        attach_queued(balancer);
 }
 
 /* In a rolling deploy, a server that was away a moment ago is often back by now. */
@@ -266,6 +282,7 @@ void lull__balancer_init(lull__balancer *balancer, lull_channel *channel, bool s
     lull__list_init(&balancer->turns);
     lull__list_init(&balancer->queue);
     lull__alarm_init(&balancer->stagger, channel->loop, on_stagger);
+    lull__alarm_init(&balancer->batch, channel->loop, on_batch);
 }
 
 void lull__balancer_stop(lull__balancer *balancer)
@@ -273,4 +290,5 @@ void lull__balancer_stop(lull__balancer *balancer)
     balancer->listing++;
     drop_unlisted(balancer);
     lull__alarm_set(&balancer->stagger, LULL__NEVER);
+    lull__alarm_set(&balancer->batch, LULL__NEVER);
 }

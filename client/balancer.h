@@ -17,6 +17,7 @@ typedef struct {
 
     lull__list turns; /* the ready backends that may have room; the first is next */
     lull__list queue; /* of requests */
+    lull__alarm batch; /* round-robin: sends the queue after this turn's I/O */
 
     bool is_seeking;     /* pick-first: until a backend is ready */
     lull__alarm stagger; /* pick-first: when to try one more address */
