@@ -15,8 +15,8 @@ typedef struct {
     bool has_heard;   /* from the resolver */
     lull__reason failure;
 
-    lull__list turns; /* the ready backends that may have room; the first is next */
-    lull__list queue; /* of requests */
+    lull__list turns;  /* the ready backends that may have room; the first is next */
+    lull__list queue;  /* of requests */
     lull__alarm batch; /* round-robin: sends the queue after this turn's I/O */
 
     bool is_seeking;     /* pick-first: until a backend is ready */

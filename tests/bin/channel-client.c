@@ -126,8 +126,8 @@ int main(int argc, char **argv)
     lull_tls *tls = NULL;
     lull_channel *channel = NULL;
     const char *ca_file = flag_text("ca_file");
-    int r = ca_file ? lull_tls_new_client(&tls, LULL_OPTIONS(lull_tls_options, .ca_file = ca_file))
-                    : 0;
+    int r =
+        ca_file ? lull_tls_new_client(&tls, LULL_OPTIONS(lull_tls_options, .ca_file = ca_file)) : 0;
     if (r >= 0)
         r = open_channel(&channel, tls);
     lull_tls_unref(tls);

@@ -47,7 +47,8 @@ class Client:
         return call
 
     def outcome(self, call: int) -> Outcome:
-        found = self.process.wait_log(rf"^call {call} (\w+) responses=(\d+) peer=(.*?) message=(.*)")
+        found = self.process.wait_log(
+            rf"^call {call} (\w+) responses=(\d+) peer=(.*?) message=(.*)")
         return Outcome(found[1], int(found[2]), found[3], found[4])
 
     def call(self, *arguments: Any, **options: Any) -> Outcome:

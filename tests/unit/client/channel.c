@@ -155,7 +155,8 @@ TEST(any_one_failed_allocation_gives_an_error_or_an_outcome)
         lull_code code = LULL_PENDING;
         channel = NULL;
         if (lull_channel_new(&channel, target, CHANNEL_OPTIONS(.health_service = "")) >= 0 &&
-            lull_channel_add_retry_policy(channel, LULL_OPTIONS(lull_retry_policy, .codes = 0)) >= 0)
+            lull_channel_add_retry_policy(channel, LULL_OPTIONS(lull_retry_policy, .codes = 0)) >=
+                0)
             code = greet(channel, CALL_OPTIONS(.timeout = lull_sec(30)));
         lull_channel_close(channel, lull_forever());
         has_failed = allocation_failed();

@@ -21,8 +21,7 @@ void greeter_start(greeter *self, int port)
     *self = (greeter){0};
     sem_init(&self->holding, 0, 0);
     ck_assert_int_eq(
-        lull_server_new(&self->server, LULL_OPTIONS(lull_server_options, 
-                                                    .drain_quiet = lull_ms(50),
+        lull_server_new(&self->server, LULL_OPTIONS(lull_server_options, .drain_quiet = lull_ms(50),
                                                     .drain_max_redirect = lull_ms(100))),
         0);
     ck_assert_int_eq(hello_greeter_serve(self->server, &handlers, self, LULL_ON_LOOP), 0);
