@@ -54,6 +54,7 @@ def test_nothing_is_lost_when_the_registry_fails_in_a_drain(plain, daemon, fault
     for server in servers[:2]:
         server.signal()
     if moment == "during":
+        servers[0].wait_phase("redirect")
         getattr(daemon, fault)()
     for server in servers[:2]:
         assert_left(server)

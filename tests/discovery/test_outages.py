@@ -61,6 +61,13 @@ def test_a_registry_that_hangs_from_the_start_holds_up_nothing(plain, daemon):
     assert not server.process.find_log(REGISTERED)
 
 
+def test_a_drain_does_not_wait_for_a_dead_registry(plain, registry):
+    server = join(plain, registry.url(ttl=600), withdraw="200s")
+    registry.kill()
+    leave(server)
+    server.process.wait_log("cannot deregister from")
+
+
 def test_an_entry_is_removed_when_the_registry_returns_during_the_drain(plain, daemon):
     server = join(plain, daemon.url(ttl=600))
     client = plain.raw(server.address)
