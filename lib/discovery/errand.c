@@ -12,7 +12,7 @@
 #include "executor/sync.h"
 #include "executor/thread.h"
 
-#define END_TIMEOUT LULL__MS(500)
+#define STUCK_AFTER LULL__SEC(1)
 #define FIRST_BACK_OFF LULL__MS(125)
 enum { MAX_DOUBLINGS = 4 };
 
@@ -66,15 +66,32 @@ void lull__errand_stop(lull__errand *errand)
     lull__errand_wake(errand);
 }
 
+static lull__time cpu_time(pthread_t thread)
+{
+    clockid_t clock;
+    struct timespec used = {0};
+    if (pthread_getcpuclockid(thread, &clock) == 0)
+        clock_gettime(clock, &used);
+    return LULL__SEC(used.tv_sec) + used.tv_nsec;
+}
+
+/* A thread that is only slow must not be left behind: it may be inside OpenSSL, which the process's
+ * exit takes apart. */
+static bool wait_unless_stuck(lull__errand *errand)
+{
+    lull__time used = cpu_time(errand->thread);
+    lull__time deadline = lull__now() + STUCK_AFTER;
+    return lull__condition_wait(&errand->changed, &errand->lock, deadline) ||
+           cpu_time(errand->thread) != used;
+}
+
 void lull__errand_end(lull__errand *errand)
 {
-    lull__time deadline = lull__now() + END_TIMEOUT;
     pthread_t thread = errand->thread;
     lull__errand_stop(errand);
 
     pthread_mutex_lock(&errand->lock);
-    while (errand->state == LULL__ERRAND_RUNNING &&
-           lull__condition_wait(&errand->changed, &errand->lock, deadline))
+    while (errand->state == LULL__ERRAND_RUNNING && wait_unless_stuck(errand))
         continue;
     bool done = errand->state == LULL__ERRAND_DONE;
     errand->state = LULL__ERRAND_ABANDONED;

@@ -32,7 +32,7 @@ void lull__errand_wake(lull__errand *errand);
 void lull__errand_stop(lull__errand *errand);
 
 /* Stops the thread and waits for it. One that is stuck, in DNS or a file system, is left behind
- * after half a second, and releases its owner itself. */
+ * after a second without progress, and releases its owner itself. */
 void lull__errand_end(lull__errand *errand);
 
 /* ---- On the thread ---- */

@@ -13,6 +13,7 @@ TESTS += tests/unit/test-discovery
 tests_unit_test_discovery_SOURCES = \
 	tests/support/allocation.c \
 	tests/unit/discovery/advertise.c \
+	tests/unit/discovery/errand.c \
 	tests/unit/discovery/lifetime.c \
 	tests/unit/discovery/url.c
 tests_unit_test_discovery_LDADD = $(UNIT_LDADD)
