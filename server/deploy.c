@@ -157,9 +157,9 @@ void lull__deploy_enter(lull__deploy *deploy, lull_phase phase)
         lull__systemd_notify("STOPPING=1");
     if (phase == LULL_PHASE_WITHDRAW && deploy->admin)
         lull__admin_steer_away(deploy->admin);
-    if (phase == LULL_PHASE_STOP && deploy->admin)
+    if (phase == LULL_PHASE_TERMINATED && deploy->admin)
         lull__admin_stop(deploy->admin);
-    if (phase == LULL_PHASE_STOP && deploy->handoff)
+    if (phase == LULL_PHASE_TERMINATED && deploy->handoff)
         lull__handoff_stop(deploy->handoff);
 }
 

@@ -14,13 +14,13 @@ int lull__deploy_new(lull__deploy **ret, lull_server *server, lull_executor *loo
 int lull__deploy_bind(lull__deploy *deploy, const lull__address *address);
 
 /* The part of starting that can fail, which it logs. On the loop, before any connection is taken.
- * If the start fails later on, undo it by entering LULL_PHASE_STOP. */
+ * If the start fails later on, undo it by entering LULL_PHASE_TERMINATED. */
 int lull__deploy_start(lull__deploy *deploy);
 
-/* On the loop, as each phase begins, from LULL_PHASE_SERVING to LULL_PHASE_STOP. */
+/* On the loop, as each phase begins, from LULL_PHASE_SERVING on. */
 void lull__deploy_enter(lull__deploy *deploy, lull_phase phase);
 
-/* NULL is fine. Any thread, before the start or after LULL_PHASE_STOP. */
+/* NULL is fine. Any thread, before the start or after LULL_PHASE_TERMINATED. */
 void lull__deploy_free(lull__deploy *deploy);
 
 /* ---- What the server supplies ---- */

@@ -145,6 +145,13 @@ int lull__doors_open(lull_server *server)
     return 0;
 }
 
+void lull__doors_announce(const lull_server *server)
+{
+    for (const lull__door *door = server->doors; door; door = door->next)
+        lull__log(LULL_LOG_INFO, "listening on %s%s", door->name.text,
+                  door->tls ? " with TLS" : "");
+}
+
 void lull__doors_steer_away(lull_server *server)
 {
     for (const lull__door *door = server->doors; door; door = door->next)

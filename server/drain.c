@@ -194,8 +194,7 @@ static void enter_next_phase(lull_server *server)
         lull__report_gather(server, phase, &drain->report);
     server->phase = phase;
     pthread_mutex_unlock(&drain->lock);
-    if (phase != LULL_PHASE_TERMINATED)
-        lull__deploy_enter(server->deploy, phase);
+    lull__deploy_enter(server->deploy, phase);
     PHASES[phase].begin(server);
 }
 
@@ -228,6 +227,8 @@ static void take_requests(lull__task *task, int status)
     if (!drain->is_announced) {
         drain->is_announced = true;
         lull__deploy_enter(server->deploy, LULL_PHASE_SERVING);
+        /* Only now, since whoever waits for this line may start a successor at once. */
+        lull__doors_announce(server);
         lull__server_hooks_start(&server->hooks, LULL_HOOK_ANNOUNCE, ANNOUNCE_BUDGET);
     }
     if (is_asked)

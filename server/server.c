@@ -142,7 +142,7 @@ static int open_for_business(lull_server *server)
     if (r >= 0 && (r = lull__drain_start_serving(server)) < 0)
         lull__log_failure(r, "cannot start the server's thread");
     if (r < 0)
-        lull__deploy_enter(server->deploy, LULL_PHASE_STOP);
+        lull__deploy_enter(server->deploy, LULL_PHASE_TERMINATED);
     return r;
 }
 
@@ -159,14 +159,9 @@ int lull_server_start(lull_server *server)
     if (r < 0)
         return r;
     server->start_error = open_for_business(server);
-    if (server->start_error) {
+    if (server->start_error)
         lull__doors_close(server, false); /* or clients would wait in their queues */
-        return server->start_error;
-    }
-    for (const lull__door *door = server->doors; door; door = door->next)
-        lull__log(LULL_LOG_INFO, "listening on %s%s", door->name.text,
-                  door->tls ? " with TLS" : "");
-    return 0;
+    return server->start_error;
 }
 
 lull_phase lull_server_phase(lull_server *server)

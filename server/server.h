@@ -79,6 +79,7 @@ int lull__doors_listen(lull_server *server);
 int lull__doors_open(lull_server *server);
 
 /* On the control loop. With `sweep`, the connections that wait are accepted first. */
+void lull__doors_announce(const lull_server *server);
 void lull__doors_steer_away(lull_server *server);
 void lull__doors_close(lull_server *server, bool sweep);
 

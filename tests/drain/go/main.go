@@ -105,7 +105,7 @@ func (k kind) call(ctx context.Context, channel *grpc.ClientConn) error {
 		return err
 	}
 	if last != k.last && !k.job.MoveWhenTold {
-		return status.Error(codes.DataLoss, "wrong results")
+		return status.Errorf(codes.DataLoss, "%s ended with result %d", path, last)
 	}
 	return nil
 }
