@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	lib/h2/goaway.c \
 	lib/h2/h2.h \
 	lib/h2/keepalive.c \
+	lib/h2/memory.c \
 	lib/h2/output.c lib/h2/output.h \
 	lib/h2/receive.c \
 	lib/h2/send.c \

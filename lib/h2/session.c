@@ -7,42 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pool.h"
-
-static void *pool_malloc(size_t size, void *arg)
+static int make_session(lull__h2 *h2, nghttp2_mem *memory)
 {
-    (void)arg;
-    return lull__pool_alloc(size);
-}
-
-/* When its queue of streams cannot grow, nghttp2 frees a frame that a stream keeps, and frees it
- * again with the session. So what it frees next after a failed realloc lasts until then. */
-static void pool_free(void *memory, void *arg)
-{
-    lull__h2 *h2 = arg;
-    if (h2->failed_to_grow && !h2->freed_early)
-        h2->freed_early = memory;
-    else if (memory != h2->freed_early)
-        lull__pool_free(memory);
-}
-
-static void *pool_calloc(size_t count, size_t size, void *arg)
-{
-    size_t total = 0;
-    void *memory = __builtin_mul_overflow(count, size, &total) ? NULL : pool_malloc(total, arg);
-    return memory ? memset(memory, 0, total) : NULL;
-}
-
-static void *pool_realloc(void *memory, size_t size, void *arg)
-{
-    void *grown = lull__pool_realloc(memory, size);
-    ((lull__h2 *)arg)->failed_to_grow |= !grown;
-    return grown;
-}
-
-static int make_session(lull__h2 *h2)
-{
-    nghttp2_mem memory = {h2, pool_malloc, pool_free, pool_calloc, pool_realloc};
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *option = NULL;
     nghttp2_session *session = NULL;
@@ -60,8 +26,8 @@ static int make_session(lull__h2 *h2)
         /* nghttp2's limit on resets hits honest clients and lapses in a drain: see flood.c. */
         nghttp2_option_set_stream_reset_rate_limit(option, UINT32_MAX, UINT32_MAX);
         r = h2->settings->is_client
-                ? nghttp2_session_client_new3(&session, callbacks, h2, option, &memory)
-                : nghttp2_session_server_new3(&session, callbacks, h2, option, &memory);
+                ? nghttp2_session_client_new3(&session, callbacks, h2, option, memory)
+                : nghttp2_session_server_new3(&session, callbacks, h2, option, memory);
     }
     if (r == 0)
         h2->session = session;
@@ -96,7 +62,8 @@ static int greet(lull__h2 *h2)
 int lull__h2_new(lull__h2 **ret, const lull__h2_settings *settings, const lull__h2_events *events,
                  void *owner, lull__time now)
 {
-    lull__h2 *h2 = malloc(sizeof *h2);
+    nghttp2_mem memory;
+    lull__h2 *h2 = lull__h2_allocate(&memory);
     if (!h2)
         return -ENOMEM;
     *h2 = (lull__h2){
@@ -113,7 +80,7 @@ int lull__h2_new(lull__h2 **ret, const lull__h2_settings *settings, const lull__
     lull__list_init(&h2->streams);
     lull__list_init(&h2->turns.line);
     lull__keepalive_init(h2);
-    if (make_session(h2) < 0 || greet(h2) < 0) {
+    if (make_session(h2, &memory) < 0 || greet(h2) < 0) {
         lull__h2_free(h2);
         return -ENOMEM;
     }
@@ -126,10 +93,9 @@ void lull__h2_free(lull__h2 *h2)
     if (!h2)
         return;
     nghttp2_session_del(h2->session);
-    lull__pool_free(h2->freed_early);
     lull__output_truncate(&h2->output, 0);
     free(h2->failure);
-    free(h2);
+    lull__h2_deallocate(h2);
 }
 
 const char *lull__h2_error_name(uint32_t error)

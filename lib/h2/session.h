@@ -83,8 +83,6 @@ struct lull__h2 {
 
     lull__h2_condition_kind condition; /* never LULL__H2_DONE, which is worked out when asked */
     char *failure;
-    bool failed_to_grow; /* see pool_free() in session.c */
-    void *freed_early;
 
     lull__goaway goaway;
     lull__keepalive keepalive;
@@ -92,6 +90,10 @@ struct lull__h2 {
     lull__tally tally;
     lull__turns turns;
 };
+
+/* memory.c: an unset connection and the allocator for its session, or NULL. */
+lull__h2 *lull__h2_allocate(nghttp2_mem *for_session);
+void lull__h2_deallocate(lull__h2 *h2);
 
 /* session.c */
 void lull__h2_explain(lull__h2 *h2, const char *format, ...) LULL_PRINTF(2, 3);
