@@ -13,7 +13,7 @@ enum { UNCOUNTED, COMPLETED, CANCELLED, ABORTED, REJECTED, COLUMNS };
 
 typedef struct {
     const plan *plan;
-    lull__time began_at, told_to_move_by;
+    lull__time began_at, told_to_move_by, cut_at;
     /* Interceptors miss a call that ends before its headers are whole, or along with them. */
     uint64_t unnamed_streams, unnamed_quitters;
     bool timed_out;
@@ -67,20 +67,33 @@ static void bound_rejected(trial *run, const endpoint *served)
 
 /* ---- Calls ---- */
 
+/* A plain client may hand a call to a connection whose reset it has yet to notice. */
+static bool was_reset(const trial *run, const record *call)
+{
+    const client_plan *caller = &run->plan->clients[call->plan->client];
+    lull__time unaware = caller->kind == CLIENT_PLAIN && call->socket->state == SOCKET_RESET
+                             ? LULL__NEVER
+                             : caller->fault_at;
+    return caller->fault == FAULT_RESET && call->plan->start <= unaware &&
+           call->ended_at >= ledger.start + caller->fault_at;
+}
+
 static bool gave_up(const trial *run, const record *call)
 {
-    return call->was_cancelled || run->plan->clients[call->plan->client].fault == FAULT_RESET ||
+    return call->was_cancelled || was_reset(run, call) ||
            (call->plan->timeout &&
             call->ended_at >= ledger.start + call->plan->start + call->plan->timeout);
 }
 
-/* Whether the timeout closed one of the client's connections with bytes still on their way. */
-static bool was_left_waiting(const record *call)
+/* Whether the timeout closed a connection of the call's client with bytes still on their way, and
+ * before an acknowledgement of the call's end could come. */
+static bool was_left_waiting(const trial *run, const record *call)
 {
-    for (size_t i = 0; i < network.n_endpoints; i++) {
+    lull__time known_by = call->ended_at + network.plan.delay + network.plan.jitter;
+    for (size_t i = 0; run->timed_out && i < network.n_endpoints; i++) {
         const endpoint *end = &network.endpoints[i];
         if (is_served(end) && end->peer->host == &network.hosts[call->plan->client] &&
-            end->closed_with_output)
+            end->closed_with_output && end->closed_at <= known_by)
             return true;
     }
     return false;
@@ -104,7 +117,7 @@ static void check_unserved_failure(const trial *run, const record *call)
                           caller->deaf_for > LULL__SEC(19);
     bool missed_listener = call->socket && call->socket->missed_listener;
     EXPECT(!call->ran_on, "call %zu failed on the server that stays", call->id);
-    EXPECT(cannot_connect || missed_listener || (run->timed_out && was_left_waiting(call)),
+    EXPECT(cannot_connect || missed_listener || was_left_waiting(run, call),
            "promise 2: call %zu never ran, and its client was not told so", call->id);
 }
 
@@ -112,21 +125,23 @@ static void check_unserved_failure(const trial *run, const record *call)
 static unsigned columns_for(const trial *run, const record *call)
 {
     bool is_answered = call->code == LULL_OK && call->ran_on == LEAVING_PORT;
-    bool is_early = call->closed_on_leaving <= run->began_at;
-    unsigned columns = is_early ? 1U << UNCOUNTED : 0;
-    bool may_complete =
-        call->handler.has_sent_all && (gave_up(run, call) || call->ended_at >= run->began_at ||
-                                       call->closed_on_leaving >= run->began_at);
-    if (gave_up(run, call))
-        return columns | 1U << CANCELLED | (unsigned)may_complete << COMPLETED |
-               (unsigned)run->timed_out << ABORTED;
-    if (!is_answered) {
+    if (!is_answered && !gave_up(run, call)) {
         EXPECT(run->timed_out, "promise 1: call %zu was lost before the timeout", call->id);
         return 1U << ABORTED;
     }
-    /* The server errs on the safe side about a reply that its kernel has yet to deliver. */
-    bool is_unsure = run->timed_out && was_left_waiting(call);
-    return columns | (unsigned)may_complete << COMPLETED | (unsigned)is_unsure << ABORTED;
+    unsigned columns = call->closed_on_leaving <= run->began_at ? 1U << UNCOUNTED : 0;
+    if (is_answered) {
+        bool may_count = LULL__MAX(call->ended_at, call->closed_on_leaving) >= run->began_at;
+        /* The server errs on the safe side about a reply that its kernel has yet to deliver. */
+        return columns | (unsigned)may_count << COMPLETED |
+               (unsigned)was_left_waiting(run, call) << ABORTED;
+    }
+    /* Giving up can cross the reply or the timeout. */
+    bool has_reply = call->handler.has_sent_all;
+    bool may_be_cut = run->timed_out && (has_reply || call->closed_on_leaving >= run->cut_at);
+    bool may_count = has_reply || call->closed_on_leaving >= run->began_at;
+    return columns | (unsigned)may_count << CANCELLED | (unsigned)has_reply << COMPLETED |
+           (unsigned)may_be_cut << ABORTED;
 }
 
 static void judge_call(trial *run, const record *call, outcome *result)
@@ -183,7 +198,8 @@ void verdict_give(const plan *played, outcome *result)
         run.began_at -= result->report.phase_time[phase].ns;
     run.told_to_move_by = run.began_at + result->report.phase_time[LULL_PHASE_REDIRECT].ns +
                           MAX_STALLS * played->longest_stall;
-    run.timed_out = result->drain_time >= plan_time_to_cut(played);
+    run.cut_at = asked_at + plan_time_to_cut(played);
+    run.timed_out = asked_at + result->drain_time >= run.cut_at;
 
     EXPECT(!network.reset_in_accept_queue, "a connection was reset in the accept queue");
     for (size_t i = 0; i < network.n_endpoints; i++) {
@@ -197,6 +213,7 @@ void verdict_give(const plan *played, outcome *result)
     }
     for (size_t i = 0; i < played->n_calls; i++)
         judge_call(&run, &ledger.records[i], result);
+    run.most[REJECTED] = LULL__MIN(run.most[REJECTED], run.unnamed_streams);
     run.unnamed_streams -= run.least[REJECTED];
     run.most[CANCELLED] += LULL__MIN(run.unnamed_streams, run.unnamed_quitters);
     run.most[ABORTED] += run.timed_out ? run.unnamed_streams : 0;
