@@ -90,6 +90,12 @@ void lull__connection_close(lull__connection *connection, const char *why)
 
 void lull__connection_lose(lull__connection *connection, const char *why)
 {
+    lull__reason reason;
+    if (connection->config->h2.is_client && connection->state == LULL__CONNECTION_OPEN &&
+        !connection->is_ready && !connection->transport.tls) {
+        lull__reason_set(&reason, "%s before the server's greeting; it may need TLS", why);
+        why = reason.text;
+    }
     close_socket(connection, false, why);
 }
 

@@ -51,6 +51,8 @@ def test_tls_checks_the_targets_name_or_the_authority(new_client, tls):
         assert new_client(f"ipv4:{HOST}:{port}", **trust).call().code == "OK"
         outcome = new_client(f"{HOST}:{port}", authority="other.test", **trust).call()
         assert outcome.code == "UNAVAILABLE" and "certificate" in outcome.message
+        outcome = new_client(f"{HOST}:{port}").call()
+        assert outcome.code == "UNAVAILABLE" and "may need TLS" in outcome.message
 
 
 def test_a_policy_retries_what_grpcio_fails(new_client):
