@@ -93,7 +93,8 @@ func (k kind) call(ctx context.Context, channel *grpc.ClientConn) error {
 	if err != nil {
 		return err
 	}
-	for i := 0; i < k.jobs && stream.SendMsg(&k.job) == nil; i++ {
+	sent := 0
+	for ; sent < k.jobs && stream.SendMsg(&k.job) == nil; sent++ {
 		time.Sleep(time.Duration(rand.Intn(maxWorkMs)) * time.Millisecond)
 	}
 	stream.CloseSend()
@@ -105,7 +106,7 @@ func (k kind) call(ctx context.Context, channel *grpc.ClientConn) error {
 		return err
 	}
 	if last != k.last && !k.job.MoveWhenTold {
-		return status.Errorf(codes.DataLoss, "%s ended with result %d", path, last)
+		return status.Errorf(codes.DataLoss, "%s: %d jobs sent, last result %d", path, sent, last)
 	}
 	return nil
 }
