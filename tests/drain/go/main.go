@@ -93,8 +93,10 @@ func (k kind) call(ctx context.Context, channel *grpc.ClientConn) error {
 	if err != nil {
 		return err
 	}
-	sent := 0
-	for ; sent < k.jobs && stream.SendMsg(&k.job) == nil; sent++ {
+	// A failure shows in RecvMsg. SendMsg cannot be trusted: if a GOAWAY arrives before the headers
+	// have left, grpc-go 1.33 gives io.EOF, and yet goes on to retry with what has been sent.
+	for i := 0; i < k.jobs; i++ {
+		stream.SendMsg(&k.job)
 		time.Sleep(time.Duration(rand.Intn(maxWorkMs)) * time.Millisecond)
 	}
 	stream.CloseSend()
@@ -106,7 +108,7 @@ func (k kind) call(ctx context.Context, channel *grpc.ClientConn) error {
 		return err
 	}
 	if last != k.last && !k.job.MoveWhenTold {
-		return status.Errorf(codes.DataLoss, "%s: %d jobs sent, last result %d", path, sent, last)
+		return status.Errorf(codes.DataLoss, "%s ended with result %d", path, last)
 	}
 	return nil
 }
