@@ -78,3 +78,4 @@ include tests/fuzz/local.mk
 include tests/interop/local.mk
 include tests/packaging/local.mk
 include docs/local.mk
+include tests/limits/local.mk

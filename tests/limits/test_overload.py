@@ -1,0 +1,113 @@
+"""Clients that give up or vanish, and calls that wait too long."""
+import grpc
+import pytest
+
+from drain.harness import OK, PROTO, RESOURCE_EXHAUSTED, STYLES, Job, Report
+from limits import floods
+from limits.subject import DEADLINE_EXCEEDED, MIB, Subject
+from support.peer import MESSAGE_PREFIX, reset
+from support.process import wait_until
+
+
+@pytest.mark.parametrize("method", ["Unary", "Chat"])
+def test_a_call_that_expired_or_was_cancelled_in_the_queue_never_runs(plain, method):
+    subject = Subject(plain, "--workers", 1)
+    client = plain.raw(subject.address)
+    first = client.begin(style="OnWorker", gated=True)
+    subject.server.wait_ran(1)
+    path = f"/drain.v1.OnWorker/{method}"
+    expired = [client.start(path, b"", {"grpc-timeout": "50m"}) for _ in range(20)]
+    client.send(floods.cancellation(client.start(path, b"").id))
+    patient = client.start(path, b"", {"grpc-timeout": "1H"})
+    assert {client.wait(stream).status for stream in expired} == {DEADLINE_EXCEEDED}
+
+    subject.server.open_gate()
+    assert client.wait(patient).status == OK
+    assert subject.server.ran() == [client.ids[first.id], client.ids[patient.id]]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_call_that_expires_before_its_request_is_whole_never_runs(plain, style):
+    subject = Subject(plain)
+    client = plain.raw(subject.address)
+    late = client.open(f"/drain.v1.{style}/Unary", {"grpc-timeout": "20m"})
+    at_once = client.start(f"/drain.v1.{style}/Unary", b"", {"grpc-timeout": "0n"})
+    assert {client.wait(stream).status for stream in (late, at_once)} == {DEADLINE_EXCEEDED}
+    assert subject.server.ran() == []
+
+
+def test_one_client_cannot_fill_the_worker_queue_with_calls_that_it_cancels(plain):
+    subject = Subject(plain, "--workers", 1, "--max-streams", 10, "--max-queued", 100)
+    flighty, patient = plain.raw(subject.address), plain.raw(subject.address)
+    first = patient.begin(style="OnWorker", gated=True)
+    subject.server.wait_ran(1)
+    for _ in range(120):
+        stream = flighty.begin(style="OnWorker", payload=bytes(100_000))
+        flighty.wait(flighty.begin())
+        flighty.send(floods.cancellation(stream.id))
+    assert stream.status == RESOURCE_EXHAUSTED
+    assert subject.metrics()["buffered_bytes"] < MIB, "the queue keeps their requests"
+    second = patient.begin(style="OnWorker")
+    patient.sync()
+    subject.server.open_gate()
+    assert [patient.wait(stream).status for stream in (first, second)] == [OK, OK]
+
+
+def test_a_stock_client_that_cancels_and_times_out_many_calls_keeps_its_connection(plain):
+    """More than nghttp2's own limit on resets allows, as fast as the client can."""
+    subject = Subject(plain)
+    client = plain.stock(subject.address)
+    stub = PROTO.stub(client.channel, "OnLoop")
+    assert client.start(Job()).result()
+    for _ in range(3):
+        calls = [stub.Download(Job(gated=True)) for _ in range(500)]
+        for call in calls:
+            next(call)
+        for call in calls:
+            call.cancel()
+        expiring = [stub.Unary.future(Job(gated=True), timeout=0.1) for _ in range(300)]
+        assert {call.code() for call in expiring} == {grpc.StatusCode.DEADLINE_EXCEEDED}
+    assert client.start(Job()).result()
+    assert subject.metrics()["connections_accepted_total"] == 1
+
+
+def test_a_client_may_cancel_all_of_its_streams_at_once_again_and_again(plain):
+    client = plain.raw(Subject(plain).address)
+    client.sync()
+    opening = floods.batches(floods.silent_call, first=1)
+    cancelling = floods.batches(floods.cancellation, first=1)
+    for _ in range(9):
+        client.send(next(opening), next(cancelling))
+    last = 18 * floods.BATCH + 1
+    client.send(floods.whole_call(last))
+    client.read_until(lambda: last in client.streams and client.streams[last].over)
+    assert client.streams[last].status == OK and not client.goaways
+
+
+@pytest.mark.parametrize("vanish", [reset, lambda sock: sock.close()], ids=["reset", "closed"])
+def test_a_client_that_vanishes_frees_all_that_it_held(fleet, vanish):
+    subject = Subject(fleet, "--workers", 4)
+    descriptors = subject.descriptors()
+    client = fleet.raw(subject.address, give_credit=False)
+    for style in STYLES:
+        client.begin_chat(style)
+    for style in STYLES:
+        client.begin("Upload", style)
+        client.begin("Download", style, result_bytes=100_000)
+        client.send_data(client.open(f"/drain.v1.{style}/Unary"),
+                         MESSAGE_PREFIX.pack(0, MIB) + bytes(MIB // 2))
+    client.begin(result_bytes=MIB)
+    client.begin("Chat", "OnWorker")  # on the last worker
+    client.begin(style="OnWorker", payload=bytes(MIB))  # queued
+    subject.server.wait_ran(8)
+    subject.wait_metrics(calls_open=11)
+    assert subject.metrics()["buffered_bytes"] > 2 * MIB
+
+    vanish(client.socket)
+    subject.wait_empty()
+    wait_until(lambda: subject.descriptors() == descriptors, "its socket to be closed")
+    other = fleet.raw(subject.address)
+    chats = [other.begin_chat("OnWorker") for _ in range(4)]
+    assert [other.end_chat(chat) for chat in chats] == [OK] * 4
+    other.close()
+    assert subject.stop() == Report()
