@@ -56,7 +56,7 @@ struct lull_server {
      * the first three keeps the server from being freed. */
     alignas(LULL__CACHE_LINE_BYTES) atomic_size_t connections_open;
     atomic_size_t handlers_away, orders_posted;
-    atomic_uint_least64_t connections_accepted, connections_refused;
+    atomic_uint_least64_t connections_accepted, connections_refused, connections_dismissed;
     lull__drain drain;
 };
 

@@ -209,10 +209,23 @@ int lull__shards_admit(lull_server *server, int fd, const lull__address *peer, l
     return r;
 }
 
+/* The first, the second, the fourth and so on, so that a flood cannot fill the log. */
+static void log_dismissal(lull__connection *connection)
+{
+    uint64_t count = ++lull__served(connection)->shard->server->connections_dismissed;
+    if (!(count & (count - 1)))
+        lull__log(LULL_LOG_WARNING, "closed the connection from %s (%ju so far): %s",
+                  connection->peer->address, (uintmax_t)count,
+                  lull__connection_failure(connection));
+}
+
 void lull__shard_on_closed(lull__connection *connection)
 {
     lull__served_connection *served = lull__served(connection);
     lull__shard *shard = served->shard;
+    bool has_left_in_order = connection->is_half_closed && !lull__h2_failure(connection->h2);
+    if (connection->closed_by_us && !has_left_in_order && shard->obeyed < LULL__ORDER_CUT)
+        log_dismissal(connection);
     if (is_draining(shard)) {
         count_undelivered(served);
         lull__counter_add(&shard->rejected, (int64_t)lull__h2_rejected(connection->h2));
