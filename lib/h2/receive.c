@@ -182,15 +182,8 @@ void lull__h2_set_receive_callbacks(nghttp2_session_callbacks *callbacks)
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
 }
 
-void lull__h2_receive(lull__h2 *h2, lull_bytes bytes, lull__time now)
+static void parse(lull__h2 *h2, lull_bytes bytes)
 {
-    h2->now = h2->received_at = now;
-    h2->keepalive.pinged_at = LULL__NEVER;
-    if (h2->condition == LULL__H2_OPEN)
-        lull__tally_frames(h2, bytes);
-    if (h2->condition != LULL__H2_OPEN)
-        return;
-
     ssize_t r = nghttp2_session_mem_recv(h2->session, bytes.data, bytes.size);
     if (r == NGHTTP2_ERR_BAD_CLIENT_MAGIC)
         lull__h2_break(h2, NGHTTP2_PROTOCOL_ERROR, "the client does not speak HTTP/2");
@@ -200,4 +193,15 @@ void lull__h2_receive(lull__h2 *h2, lull_bytes bytes, lull__time now)
         lull__h2_break(h2, NGHTTP2_ENHANCE_YOUR_CALM, nghttp2_strerror((int)r));
     else
         lull__flood_check_unsent(h2);
+}
+
+void lull__h2_receive(lull__h2 *h2, lull_bytes bytes, lull__time now)
+{
+    h2->now = h2->received_at = now;
+    h2->keepalive.pinged_at = LULL__NEVER;
+    while (bytes.size && h2->condition == LULL__H2_OPEN) {
+        lull_bytes counted = lull__tally_frames(h2, &bytes);
+        if (counted.size && h2->condition == LULL__H2_OPEN)
+            parse(h2, counted);
+    }
 }

@@ -91,7 +91,8 @@ static int send_data(nghttp2_session *session, nghttp2_frame *frame, const uint8
     size_t unsent = lull__h2_stream_unsent(stream);
     if (!unsent && stream->ending && !h2->settings->is_client) {
         h2->events->trailers_due(stream);
-    } else if ((stream->wants_progress && unsent < LULL__H2_LOW_WATER) || (!unsent && !stream->ending)) {
+    } else if ((stream->wants_progress && unsent < LULL__H2_LOW_WATER) ||
+               (!unsent && !stream->ending)) {
         stream->wants_progress = false;
         h2->events->progress(stream);
     }

@@ -51,6 +51,7 @@ typedef struct {
 
 typedef struct {
     size_t skip; /* bytes before the next frame header */
+    bool hides;  /* those from nghttp2 */
     uint8_t header[LULL__H2_FRAME_HEADER_BYTES];
     size_t header_size;
     int32_t highest_stream;
@@ -137,5 +138,5 @@ void lull__keepalive_pinged(lull__h2 *h2);
 void lull__flood_spend(lull__h2 *h2, lull__flood_kind kind, int64_t cost);
 void lull__flood_check_unsent(lull__h2 *h2);
 
-/* tally.c */
-void lull__tally_frames(lull__h2 *h2, lull_bytes bytes);
+/* tally.c: takes some of `input`, and returns what nghttp2 is to see of it, perhaps nothing. */
+lull_bytes lull__tally_frames(lull__h2 *h2, lull_bytes *input);

@@ -4,6 +4,15 @@
 
 #include "h2/session.h"
 
+enum { RESET_BYTES = 4 };
+
+/* gRPC's C core resets a stream whose call ended before its HEADERS went out. RFC 9113 section 6.4
+ * has that end the connection, and nghttp2 would; but its other calls have done no wrong. */
+static bool is_unopened(const lull__h2 *h2, int32_t id)
+{
+    return !h2->settings->is_client && id % 2 && id > h2->tally.highest_stream;
+}
+
 /* The layout is in RFC 9113 section 4.1. Returns the payload's length. */
 static size_t count_frame(lull__h2 *h2, const uint8_t *header)
 {
@@ -29,6 +38,7 @@ static size_t count_frame(lull__h2 *h2, const uint8_t *header)
             lull__flood_spend(h2, LULL__FLOOD_EMPTY_FRAMES, 1);
         break;
     case NGHTTP2_RST_STREAM:
+        h2->tally.hides = length == RESET_BYTES && is_unopened(h2, id);
         lull__flood_spend(h2, LULL__FLOOD_RESETS, 1);
         break;
     case NGHTTP2_PING:
@@ -47,24 +57,48 @@ static size_t count_frame(lull__h2 *h2, const uint8_t *header)
     return length;
 }
 
-void lull__tally_frames(lull__h2 *h2, lull_bytes bytes)
+static lull_bytes take(lull_bytes *input, size_t most)
+{
+    lull_bytes taken = {input->data, LULL__MIN(most, input->size)};
+    *input = (lull_bytes){(const uint8_t *)input->data + taken.size, input->size - taken.size};
+    return taken;
+}
+
+/* A header that comes in pieces is held back until it can be judged. */
+static lull_bytes gather_header(lull__h2 *h2, lull_bytes *input)
 {
     lull__tally *tally = &h2->tally;
-    const uint8_t *next = bytes.data;
-    size_t left = bytes.size;
-    while (left > tally->skip) {
-        next += tally->skip;
-        left -= tally->skip;
-        size_t missing = LULL__H2_FRAME_HEADER_BYTES - tally->header_size;
-        if (missing == LULL__H2_FRAME_HEADER_BYTES && left >= missing) {
-            tally->skip = missing + count_frame(h2, next);
-            continue;
-        }
-        tally->skip = LULL__MIN(missing, left);
-        memcpy(tally->header + tally->header_size, next, tally->skip);
-        tally->header_size = (tally->header_size + tally->skip) % LULL__H2_FRAME_HEADER_BYTES;
-        if (!tally->header_size)
-            tally->skip += count_frame(h2, tally->header);
+    lull_bytes piece = take(input, LULL__H2_FRAME_HEADER_BYTES - tally->header_size);
+    memcpy(tally->header + tally->header_size, piece.data, piece.size);
+    tally->header_size = (tally->header_size + piece.size) % LULL__H2_FRAME_HEADER_BYTES;
+    if (tally->header_size)
+        return (lull_bytes){0};
+    tally->skip = count_frame(h2, tally->header);
+    return (lull_bytes){tally->header, tally->hides ? 0 : LULL__H2_FRAME_HEADER_BYTES};
+}
+
+lull_bytes lull__tally_frames(lull__h2 *h2, lull_bytes *input)
+{
+    lull__tally *tally = &h2->tally;
+    if (tally->hides) {
+        tally->skip -= take(input, tally->skip).size;
+        tally->hides = tally->skip > 0;
+        return (lull_bytes){0};
     }
-    tally->skip -= left;
+    if (tally->header_size || (!tally->skip && input->size < LULL__H2_FRAME_HEADER_BYTES))
+        return gather_header(h2, input);
+
+    size_t end = tally->skip;
+    while (end + LULL__H2_FRAME_HEADER_BYTES <= input->size) {
+        size_t size =
+            LULL__H2_FRAME_HEADER_BYTES + count_frame(h2, (const uint8_t *)input->data + end);
+        if (tally->hides) {
+            tally->skip = size;
+            return take(input, end);
+        }
+        end += size;
+    }
+    lull_bytes passed = take(input, end);
+    tally->skip = end - passed.size;
+    return passed;
 }

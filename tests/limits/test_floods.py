@@ -69,6 +69,7 @@ FRAME_FLOODS = {
     "PING ack": (frame(floods.PING, 0, bytes(8), floods.ACK), "too_many_pings"),
     "SETTINGS": (frame(floods.SETTINGS), "too many SETTINGS frames"),
     "RST_STREAM": (frame(floods.RST_STREAM, 1, number(0)), RESETS),
+    "RST_STREAM unopened": (floods.cancellation(3), RESETS),
     "WINDOW_UPDATE": (frame(floods.WINDOW_UPDATE, 0, number(1)), "too many WINDOW_UPDATE frames"),
     "empty DATA": (frame(floods.DATA, 1), USELESS),
     "PRIORITY": (frame(floods.PRIORITY, 1, bytes(5)), USELESS),

@@ -138,6 +138,7 @@ def test_a_handshake_that_trickles_is_closed_all_the_same(plain):
         if client.was_reset:
             break
     assert client.was_reset
+    subject.server.process.wait_log("closed the connection from .*: the handshake timed out")
 
 
 def test_a_peer_that_takes_no_bytes_is_closed_but_a_slow_one_is_not(fleet):

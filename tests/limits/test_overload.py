@@ -71,6 +71,15 @@ def test_a_stock_client_that_cancels_and_times_out_many_calls_keeps_its_connecti
     assert subject.metrics()["connections_accepted_total"] == 1
 
 
+def test_a_reset_that_overtakes_its_headers_costs_no_other_call(plain):
+    """grpcio sends one, with no headers at all, when a deadline passes at just the wrong time."""
+    client = plain.raw(Subject(plain).address)
+    chat = client.begin_chat()
+    client.send(floods.cancellation(chat.id + 2))
+    assert client.end_chat(chat) == OK
+    assert not client.goaways
+
+
 def test_a_client_may_cancel_all_of_its_streams_at_once_again_and_again(plain):
     client = plain.raw(Subject(plain).address)
     client.sync()

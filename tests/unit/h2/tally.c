@@ -31,3 +31,21 @@ TEST(the_trailers_of_a_request_are_not_a_rejected_stream)
     pair_free();
 }
 END_TEST
+
+TEST_EACH(the_reset_of_a_stream_that_was_never_opened_is_ignored_however_it_is_split, 44)
+{
+    static const char frames[] = "\0\0\4\3\0\0\0\0\3\0\0\0\10" /* RST_STREAM on 3 */
+                                 "\0\0\4\3\0\0\0\0\5\0\0\0\10" /* and on 5 */
+                                 "\0\0\10\6\0\0\0\0\0"         /* PING */
+                                 "12345678";
+    pair_join();
+    open_call();
+    for (size_t at = 0, step = (size_t)_i + 1; at < sizeof frames - 1; at += step)
+        lull__h2_receive(server.h2,
+                         (lull_bytes){frames + at, LULL__MIN(step, sizeof frames - 1 - at)}, now);
+    exchange();
+    ck_assert_int_eq(lull__h2_condition(server.h2), LULL__H2_OPEN);
+    ck_assert_uint_eq(count_frames(&server, NGHTTP2_PING), 1);
+    pair_free();
+}
+END_TEST
