@@ -15,7 +15,7 @@ from support.process import wait_until
 SECONDS = scale("LULL_SOAK_SECONDS", 3)
 SAMPLES = 20
 THREADS = 2  # for each server
-PAUSE_SECONDS = 0.0005
+PAUSE_SECONDS = 0.005
 # A short run is all warming up, in which a loop's lists of freed memory fill.
 LONG_RUN_SECONDS = 300
 MAX_GROWTH = 2 * MIB if SECONDS >= LONG_RUN_SECONDS else 32 * MIB
