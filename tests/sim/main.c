@@ -69,7 +69,7 @@ static void print_summary(const progress *sum, int failures)
     printf("%" PRIu64
            " runs passed, %d failed; the clients' view fixed the report exactly in %" PRIu64 "\n",
            sum->passed, failures, sum->exact);
-    printf("%" PRIu64 " calls: %" PRIu64 " answered, %" PRIu64 " cut off by a timeout\n",
+    printf("%" PRIu64 " calls: %" PRIu64 " answered, %" PRIu64 " cut off by a timeout or a limit\n",
            sum->calls, sum->answered, sum->lost);
     printf("reported: %" PRIu64 " completed, %" PRIu64 " rejected, %" PRIu64 " cancelled, %" PRIu64
            " aborted\n",

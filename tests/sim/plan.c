@@ -59,11 +59,12 @@ static lull__time at_the_last_moment(const plan *drawn)
     return LULL__MAX(drawn->drain_at + end + lull__random_below(drawn->longest_stall) - trips, 0);
 }
 
-static void draw_server(plan *drawn)
+static void draw_server(plan *drawn, size_t scale)
 {
     drawn->loops = 1 + (unsigned)lull__random_below(3);
     drawn->borrows_loops = one_in(3);
     drawn->max_streams = (size_t)maybe(6, 1, 8);
+    drawn->max_buffered = one_in(10) ? spread_size(4 * scale, 64 * scale) : 0;
     drawn->max_age = maybe(8, LULL__MS(100), LULL__SEC(2));
     drawn->max_idle = maybe(8, LULL__MS(100), LULL__SEC(2));
     drawn->drain_at = spread(LULL__MS(20), LULL__SEC(2));
@@ -124,7 +125,7 @@ void plan_draw(plan *drawn)
     *drawn = (plan){0};
     size_t scale = one_in(40) ? LULL__KIB(256) : spread_size(256, LULL__KIB(16));
     draw_network(&drawn->network, scale);
-    draw_server(drawn);
+    draw_server(drawn, scale);
 
     bool has_faults = one_in(3), gives_up = one_in(3);
     drawn->n_clients = 1 + (size_t)lull__random_below(MAX_CLIENTS);
@@ -154,8 +155,9 @@ void plan_trace(const plan *shown)
           "accept lag %g",
           ms(net->delay), ms(net->jitter), net->send_buffer, net->receive_buffer, net->segment,
           net->splits, ms(shown->longest_stall), ms(net->accept_lag));
-    trace("server: loops %u, borrowed %d, streams %zu, age %g, idle %g", shown->loops,
-          shown->borrows_loops, shown->max_streams, ms(shown->max_age), ms(shown->max_idle));
+    trace("server: loops %u, borrowed %d, streams %zu, memory %zu, age %g, idle %g", shown->loops,
+          shown->borrows_loops, shown->max_streams, shown->max_buffered, ms(shown->max_age),
+          ms(shown->max_idle));
     trace("drain: at %g, timeout %g, quiet %g, redirect %g, routing lag %g", ms(shown->drain_at),
           ms(shown->timeout), ms(shown->quiet), ms(shown->max_redirect), ms(shown->routing_lag));
     for (size_t i = 0; i < shown->n_clients; i++) {

@@ -49,7 +49,7 @@ typedef struct {
 
     unsigned loops; /* of the leaving server */
     bool borrows_loops;
-    size_t max_streams;
+    size_t max_streams, max_buffered;
     lull__time max_age, max_idle;
     lull__time drain_at, timeout, quiet, max_redirect;
     lull__time routing_lag; /* for how long plain clients still connect to the leaving server */

@@ -68,7 +68,8 @@ static void start_servers(const plan *run)
     MUST(lull_server_new(
         &stage.leaving,
         LULL_OPTIONS(lull_server_options, .loops = run->borrows_loops ? stage.borrowed : NULL,
-                     .max_streams = run->max_streams, .max_connection_age = lull_ns(run->max_age),
+                     .max_streams = run->max_streams, .max_buffered_bytes = run->max_buffered,
+                     .max_connection_age = lull_ns(run->max_age),
                      .max_connection_idle = lull_ns(run->max_idle),
                      .drain_timeout = lull_ns(run->timeout), .drain_quiet = lull_ns(run->quiet),
                      .drain_max_redirect = lull_ns(run->max_redirect))));

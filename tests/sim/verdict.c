@@ -14,7 +14,8 @@ enum { UNCOUNTED, COMPLETED, CANCELLED, ABORTED, REJECTED, COLUMNS };
 typedef struct {
     const plan *plan;
     lull__time began_at, told_to_move_by, cut_at;
-    /* Interceptors miss a call that ends before its headers are whole, or along with them. */
+    /* Interceptors miss a call that ends before its headers are whole, or along with them, as when
+     * there is no room for it. */
     uint64_t unnamed_streams, unnamed_quitters;
     bool timed_out;
     uint64_t least[COLUMNS], most[COLUMNS]; /* the bounds that the clients' view sets the report */
@@ -78,6 +79,11 @@ static bool was_reset(const trial *run, const record *call)
            call->ended_at >= ledger.start + caller->fault_at;
 }
 
+static bool met_no_room(const trial *run, const record *call)
+{
+    return run->plan->max_buffered && call->code == LULL_RESOURCE_EXHAUSTED;
+}
+
 static bool gave_up(const trial *run, const record *call)
 {
     return call->was_cancelled || was_reset(run, call) ||
@@ -117,7 +123,8 @@ static void check_unserved_failure(const trial *run, const record *call)
                           caller->deaf_for > LULL__SEC(19);
     bool missed_listener = call->socket && call->socket->missed_listener;
     EXPECT(!call->ran_on, "call %zu failed on the server that stays", call->id);
-    EXPECT(cannot_connect || missed_listener || was_left_waiting(run, call),
+    EXPECT(cannot_connect || missed_listener || met_no_room(run, call) ||
+               was_left_waiting(run, call),
            "promise 2: call %zu never ran, and its client was not told so", call->id);
 }
 
@@ -125,11 +132,17 @@ static void check_unserved_failure(const trial *run, const record *call)
 static unsigned columns_for(const trial *run, const record *call)
 {
     bool is_answered = call->code == LULL_OK && call->ran_on == LEAVING_PORT;
+    unsigned columns = call->closed_on_leaving <= run->began_at ? 1U << UNCOUNTED : 0;
+    if (!is_answered && run->plan->max_buffered) {
+        /* Want of room cuts a call at any time. Unless it is told why, one that ran is a loss. */
+        bool is_told = met_no_room(run, call), has_quit = gave_up(run, call);
+        return columns | 1U << ABORTED | (unsigned)(is_told || has_quit) << COMPLETED |
+               (unsigned)(!call->ran_on || has_quit) << CANCELLED;
+    }
     if (!is_answered && !gave_up(run, call)) {
         EXPECT(run->timed_out, "promise 1: call %zu was lost before the timeout", call->id);
         return 1U << ABORTED;
     }
-    unsigned columns = call->closed_on_leaving <= run->began_at ? 1U << UNCOUNTED : 0;
     if (is_answered) {
         bool may_count = LULL__MAX(call->ended_at, call->closed_on_leaving) >= run->began_at;
         /* The server errs on the safe side about a reply that its kernel has yet to deliver. */
@@ -156,7 +169,7 @@ static void judge_call(trial *run, const record *call, outcome *result)
     if (has_failed && (!call->reached_leaving || call->ran_on == STAYING_PORT))
         check_unserved_failure(run, call);
     if (!call->reached_leaving) {
-        run->unnamed_quitters += gave_up(run, call);
+        run->unnamed_quitters += gave_up(run, call) || met_no_room(run, call);
         return;
     }
     run->unnamed_streams--;
@@ -216,6 +229,7 @@ void verdict_give(const plan *played, outcome *result)
     run.most[REJECTED] = LULL__MIN(run.most[REJECTED], run.unnamed_streams);
     run.unnamed_streams -= run.least[REJECTED];
     run.most[CANCELLED] += LULL__MIN(run.unnamed_streams, run.unnamed_quitters);
-    run.most[ABORTED] += run.timed_out ? run.unnamed_streams : 0;
+    run.most[ABORTED] += run.timed_out || played->max_buffered ? run.unnamed_streams : 0;
+    run.most[COMPLETED] += played->max_buffered ? run.unnamed_streams : 0;
     result->was_exact = check_report(&run, &result->report);
 }
