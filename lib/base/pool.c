@@ -36,6 +36,8 @@ typedef struct {
     struct {
         header *first;
         size_t idle_bytes;
+        /* Grows with each miss, so that a thread hoards nothing that only others allocate. */
+        size_t max_idle_bytes;
     } classes[CLASSES];
 } free_lists;
 
@@ -71,6 +73,9 @@ void *lull__pool_alloc(size_t size)
         if (!block)
             return NULL;
         block->capacity = size;
+        if (own && size_class < CLASSES &&
+            own->classes[size_class].max_idle_bytes < MAX_IDLE_BYTES_PER_CLASS)
+            own->classes[size_class].max_idle_bytes += size;
     }
     block->size_class = size_class;
     return block + 1;
@@ -84,7 +89,7 @@ void lull__pool_free(void *memory)
     size_t size_class = block->size_class;
     free_lists *own = lists;
     if (!own || size_class == CLASSES || own->idle_bytes >= MAX_IDLE_BYTES ||
-        own->classes[size_class].idle_bytes >= MAX_IDLE_BYTES_PER_CLASS) {
+        own->classes[size_class].idle_bytes >= own->classes[size_class].max_idle_bytes) {
         free(block);
         return;
     }
