@@ -39,7 +39,7 @@ bool lull__dispatch_route(lull_call *call, const char *path, size_t size)
         connection->shard->came_back_at = served->arrived_at;
     if (served->route != LULL__FALLBACK_ROUTE)
         return true;
-    const char *copy = route->raw ? lull__arena_copy(&call->arena, path, size) : NULL;
+    const char *copy = lull__arena_copy(&call->arena, path, size);
     if (copy)
         call->method.path = copy;
     else if (route->raw)

@@ -24,7 +24,9 @@ int lull__interceptors_add(lull__interceptors *list, const lull_interceptor *int
 size_t lull__interceptors_begin(const lull__interceptors *list, lull_call *call)
 {
     size_t reached = 0;
-    while (reached < list->count && lull_call_code(call) == LULL_PENDING) {
+    /* No interceptor turned down a call that was over already, so they all get to see it. */
+    bool was_over = lull_call_code(call) != LULL_PENDING;
+    while (reached < list->count && (was_over || lull_call_code(call) == LULL_PENDING)) {
         const struct lull__interceptor *each = &list->items[reached++];
         if (each->functions.begin)
             each->functions.begin(call, each->arg);

@@ -15,7 +15,7 @@ static void append_id(lull_call *call, void *arg)
     const char *id = lull_call_get_meta(call, LULL_HEADERS, "lull-drill-id", 0, NULL);
 
     (void)arg;
-    if (id && dprintf(ledger, "%s\n", id) < 0)
+    if (id && lull_call_code(call) == LULL_PENDING && dprintf(ledger, "%s\n", id) < 0)
         lull_call_finish(call, LULL_INTERNAL, "cannot write the ledger");
 }
 

@@ -31,7 +31,8 @@ typedef struct {
 /* Sees each call of a server or a channel, on the call's loop. Each function may be NULL. `begin`
  * runs before the handler, or before the request is sent. It may add metadata, or turn the call
  * down with lull_call_finish(). `end` runs, in reverse order, for each interceptor that was
- * reached, once the call has its outcome. */
+ * reached, once the call has its outcome. A call that lull refuses, as for an unknown method, may
+ * have its outcome before `begin`. */
 typedef struct {
     size_t size;
     lull_call_fn *begin;

@@ -6,6 +6,7 @@ static char letters[] = "abc";
 /* One end's record: a letter for each `begin`, and its capital for each `end`. */
 static char trace[16];
 static size_t trace_size;
+static const char *path = "/calls.Calls/Unary";
 static char refuser;
 static lull_code seen_code;
 static sem_t ended;
@@ -13,9 +14,9 @@ static sem_t ended;
 static void begin(lull_call *call, void *letter)
 {
     ck_assert(lull_executor_is_current(lull_call_loop(call)));
-    ck_assert_str_eq(lull_call_method(call), "/calls.Calls/Unary");
+    ck_assert_str_eq(lull_call_method(call), path);
     trace[trace_size++] = *(char *)letter;
-    ASSERT_OK(lull_call_add_meta(call, LULL_HEADERS, "via", letter, 1));
+    lull_call_add_meta(call, LULL_HEADERS, "via", letter, 1);
     ASSERT_OK(lull_call_set_data(call, letters, letter));
     if (*(char *)letter == refuser)
         ASSERT_OK(lull_call_finish(call, LULL_UNAUTHENTICATED, "no token"));
@@ -92,13 +93,15 @@ TEST_EACH(interceptors_see_the_end_of_a_cancelled_call, 2)
     rig_down();
 }
 
-TEST_EACH(interceptors_see_the_end_of_a_call_that_no_handler_gets, 2)
+TEST_EACH(interceptors_see_a_malformed_request_and_an_unknown_method, 2 * 2)
 {
-    rig_with_three(_i);
+    if (_i / 2)
+        path = "/calls.Calls/Absent";
+    rig_with_three(_i % 2);
     lull_call *call;
-    ASSERT_OK(lull_channel_start_bytes(channel, calls_calls_unary_method, &(lull_bytes){"\xff", 1},
-                                       NULL, &call));
+    ASSERT_OK(lull_channel_start_bytes(channel, &(lull_method){.path = path},
+                                       &(lull_bytes){"\xff", 1}, NULL, &call));
     keep(call);
-    expect_trace("abcCBA", LULL_INTERNAL);
+    expect_trace("abcCBA", _i / 2 ? LULL_UNIMPLEMENTED : LULL_INTERNAL);
     rig_down();
 }
