@@ -3,6 +3,7 @@
  *
  * Headers that start with "x-" come back as headers and as trailers. The header "compress" names
  * the responses' compression. A unary reply's trailers tell what the handler knew of the call. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,11 @@
 #include "pause.h"
 #include "proxy.h"
 
+static void tell(lull_call *call, const char *key, const char *value)
+{
+    lull_call_add_meta(call, LULL_TRAILERS, key, value, strlen(value));
+}
+
 static void follow_headers(lull_call *call, void *arg)
 {
     (void)arg;
@@ -21,7 +27,9 @@ static void follow_headers(lull_call *call, void *arg)
             lull_call_add_meta(call, LULL_HEADERS, each->key, each->value, each->size);
             lull_call_add_meta(call, LULL_TRAILERS, each->key, each->value, each->size);
         } else if (strcmp(each->key, "compress") == 0) {
-            lull_call_set_compression(call, strcmp(each->value, "gzip") ? LULL_DEFLATE : LULL_GZIP);
+            lull_compression wanted = strcmp(each->value, "gzip") == 0 ? LULL_GZIP : LULL_DEFLATE;
+            if (lull_call_set_compression(call, wanted) == -ENOTSUP)
+                tell(call, "compress", "not accepted");
         }
     }
 }
@@ -31,11 +39,6 @@ static void print_outcome(lull_call *call, void *arg)
     (void)arg;
     fprintf(stderr, "%s ended with %s\n", lull_call_method(call),
             lull_code_name(lull_call_code(call)));
-}
-
-static void tell(lull_call *call, const char *key, const char *value)
-{
-    lull_call_add_meta(call, LULL_TRAILERS, key, value, strlen(value));
 }
 
 /* Echoes the note. One with a number fails with that code, and its text as message and hint. */

@@ -46,6 +46,7 @@ tests_unit_test_call_SOURCES = \
 	tests/unit/call/outcome.c \
 	tests/unit/call/pressure.c \
 	tests/unit/call/rig.c tests/unit/call/rig.h \
+	tests/unit/call/services.c \
 	tests/unit/call/watcher.c
 nodist_tests_unit_test_call_SOURCES = proto/calls.pb-c.c proto/calls.lull.c
 tests_unit_test_call_CPPFLAGS = $(tests_unit_test_net_CPPFLAGS)

@@ -3,13 +3,15 @@
 LULL_INTEROP_CALLS=1000 gives concurrent_large_unary its full size."""
 import contextlib
 import functools
+import time
 from signal import SIGINT
 
 import grpc
 import pytest
 
 from interop.grpcio_peer import TEST, Cases, Servicer, serving
-from support.paths import built, scale
+from support.go import SYSTEM_GOPATH
+from support.paths import built, missing, scale
 from support.ports import HOST
 from support.process import Processes
 
@@ -87,3 +89,24 @@ def test_our_client_notices_a_feature_that_a_server_lacks(processes, port_of, se
 def test_our_client_has_the_same_cases(processes):
     run = processes.start(built("interop-client"), "--test_case=?")
     assert run.wait() == 2 and [line.strip() for line in run.lines[1:]] == CASES
+
+
+def test_by_default_tls_uses_the_test_credentials_of_grpc(programs, processes):
+    if not (SYSTEM_GOPATH / "src/google.golang.org/grpc/testdata/server1.pem").exists():
+        missing("grpc-go")
+    server = programs.serve("interop-server", use_tls=True)
+    for name, status in (("foo.test.google.fr", 0), ("elsewhere.test", 1)):
+        run = processes.start(built("interop-client"), f"--server_port={server.port}", "--use_tls",
+                              "--use_test_ca", f"--server_host_override={name}")
+        assert run.wait() == status
+
+
+def test_our_server_pauses_before_a_response_as_asked(programs):
+    request = TEST.StreamingOutputCallRequest(response_parameters=[
+        {"size": 1, "interval_us": 50_000}, {"size": 2}, {"size": 3, "interval_us": 50_000},
+        {"interval_us": 2_000_000_000}])
+    with grpc.insecure_channel(programs.serve("interop-server").address) as channel:
+        began = time.monotonic()
+        call = TEST.stub(channel, "TestService").StreamingOutputCall(request)
+        assert [len(next(call).payload.body) for _ in range(3)] == [1, 2, 3]
+        assert time.monotonic() - began >= 0.1 and call.cancel()

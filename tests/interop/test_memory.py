@@ -41,7 +41,7 @@ def test_a_reader_that_is_fast_enough_to_grow_its_window_and_then_stops(programs
     period = count // PAUSES
     server = programs.serve(pause_every=period)
     if is_sanitized(server):
-        stream(2 * period, size)
+        stream(32_000_000 // size, size)
         return
     rises = [after - before for before, after in zip(stream(1, 0), stream(count, size))]
     print(f"{method}, {count} of {size} bytes: server +{rises[0]}, client +{rises[1]} bytes")

@@ -112,7 +112,7 @@ def test_responses_are_compressed_only_as_the_client_accepts(raw):
         assert decompress(stream.messages[0]) == ENCODED
     for accepted in ("deflate", "identity", None):
         stream = raw.call(UNARY, ENCODED, {"compress": "gzip", "grpc-accept-encoding": accepted})
-        assert stream.data == framed(ENCODED)
+        assert stream.data == framed(ENCODED) and stream.trailers["compress"] == "not accepted"
 
 
 def send_compressed(raw, path, encoding, message):
