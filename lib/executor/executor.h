@@ -14,6 +14,8 @@
 #include "executor/sync.h"
 #include "executor/workers.h"
 
+enum { LULL__MAX_WAKES_PUT_OFF = 8 };
+
 struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apart on purpose */
     /* Fixed once it is made. */
     lull_executor **members; /* of a loop or a pool: itself */
@@ -42,7 +44,9 @@ struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apar
     lull__task_queue deferred;
     lull__alarms alarms;
     lull__list resources;
-    bool sent_to_itself;
+    bool sent_to_itself, is_in_round; /* of deferred tasks */
+    lull_executor *to_wake[LULL__MAX_WAKES_PUT_OFF];
+    size_t n_to_wake;
     lull__time busy_at;  /* when it last ran a task while shutting down */
     lull__time check_at; /* when to see if the shutdown is over; 0 until the loop began it */
 };
@@ -57,6 +61,15 @@ int lull__loop_submit(lull_executor *loop, lull_task_fn *function, void *arg);
 
 /* Posts a timer's or a hook's task where the executor runs tasks, even if a pool is full. */
 int lull__loop_dispatch(lull_executor *loop, lull__task *task);
+
+/* A round of deferred tasks runs the handlers of all the calls that one read brought. If each woke
+ * the executor that it hands work to, that would fall asleep again in between. So this is true if
+ * the caller is in such a round, which will then wake `target` when it ends. Other senders still
+ * wake it at once, so a slow handler delays only the tasks of its own round. */
+bool lull__loop_put_off_waking(lull_executor *target);
+
+/* Wakes now whatever the calling thread has put off waking. */
+void lull__loop_wake_put_off(void);
 
 /* Whether the calling thread is inside a turn of this loop. */
 bool lull__loop_is_turning(const lull_executor *loop);

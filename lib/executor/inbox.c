@@ -53,8 +53,9 @@ static int claim_wake(lull__inbox *inbox, size_t tail)
 }
 
 /* -EAGAIN if the task must overflow. */
-static int add_to_ring(lull__inbox *inbox, lull_task_fn *function, void *arg)
+static int add_to_ring(lull__inbox *inbox, lull_task_fn *function, void *arg, bool quietly)
 {
+    size_t kept = quietly ? ASLEEP : 0;
     size_t tail = atomic_load_explicit(&inbox->tail, memory_order_acquire);
     size_t position;
     do {
@@ -63,9 +64,9 @@ static int add_to_ring(lull__inbox *inbox, lull_task_fn *function, void *arg)
         position = tail & ~(size_t)FLAGS;
         if ((tail & BYPASSED) || position == limit)
             return -EAGAIN;
-    } while (!atomic_compare_exchange_weak(&inbox->tail, &tail, position + STEP));
+    } while (!atomic_compare_exchange_weak(&inbox->tail, &tail, (position + STEP) | (tail & kept)));
 
-    int wake = claim_wake(inbox, tail);
+    int wake = claim_wake(inbox, tail & ~kept);
     __builtin_prefetch(slot_at(inbox, position + FETCH_AHEAD), 1);
     lull__inbox_slot *slot = slot_at(inbox, position);
     slot->arg = arg;
@@ -97,15 +98,20 @@ static int add_to_overflow(lull__inbox *inbox, lull_task_fn *function, void *arg
     return r;
 }
 
-int lull__inbox_add_function(lull__inbox *inbox, lull_task_fn *function, void *arg)
+int lull__inbox_add_function(lull__inbox *inbox, lull_task_fn *function, void *arg, bool quietly)
 {
-    int r = add_to_ring(inbox, function, arg);
+    int r = add_to_ring(inbox, function, arg, quietly);
     return r >= 0 ? r : add_to_overflow(inbox, function, arg);
 }
 
 int lull__inbox_add_task(lull__inbox *inbox, lull__task *task)
 {
-    return lull__inbox_add_function(inbox, run_embedded, task);
+    return lull__inbox_add_function(inbox, run_embedded, task, false);
+}
+
+bool lull__inbox_rouse(lull__inbox *inbox)
+{
+    return (inbox->tail & ASLEEP) && (atomic_fetch_and(&inbox->tail, ~(size_t)ASLEEP) & ASLEEP);
 }
 
 static void take_overflow(lull__inbox *inbox)

@@ -39,7 +39,10 @@ void lull__inbox_free(lull__inbox *inbox);
 /* Any thread. 1 means that the loop is asleep: wake it, then take one from `wakers`.
  * Errors: -ESHUTDOWN; for a function, -ENOMEM. */
 int lull__inbox_add_task(lull__inbox *inbox, lull__task *task);
-int lull__inbox_add_function(lull__inbox *inbox, lull_task_fn *function, void *arg);
+int lull__inbox_add_function(lull__inbox *inbox, lull_task_fn *function, void *arg, bool quietly);
+
+/* After tasks were added `quietly`: whether the caller must wake the loop. Any thread. */
+bool lull__inbox_rouse(lull__inbox *inbox);
 
 /* ---- The loop's side ---- */
 

@@ -56,6 +56,33 @@ static int wake_if_asleep(lull_executor *loop, int r)
     return 0;
 }
 
+bool lull__loop_put_off_waking(lull_executor *target)
+{
+    lull_executor *loop = turning;
+    if (!loop || !loop->is_in_round || loop == target)
+        return false;
+    for (size_t i = 0; i < loop->n_to_wake; i++)
+        if (loop->to_wake[i] == target)
+            return true;
+    if (loop->n_to_wake == LULL__MAX_WAKES_PUT_OFF)
+        return false;
+    atomic_fetch_add(&target->inbox->wakers, 1);
+    loop->to_wake[loop->n_to_wake++] = target;
+    return true;
+}
+
+void lull__loop_wake_put_off(void)
+{
+    for (lull_executor *loop = turning; loop && loop->n_to_wake > 0;) {
+        lull_executor *target = loop->to_wake[--loop->n_to_wake];
+        if (target->workers)
+            lull__workers_rouse(target->workers);
+        else if (lull__inbox_rouse(target->inbox))
+            lull__poller_wake(target->poller);
+        atomic_fetch_sub(&target->inbox->wakers, 1);
+    }
+}
+
 static int admit(lull_executor *loop)
 {
     if (turning == loop)
@@ -77,7 +104,10 @@ int lull__loop_post(lull_executor *loop, lull__task *task)
 int lull__loop_submit(lull_executor *loop, lull_task_fn *function, void *arg)
 {
     int r = admit(loop);
-    return r < 0 ? r : wake_if_asleep(loop, lull__inbox_add_function(loop->inbox, function, arg));
+    if (r < 0)
+        return r;
+    bool quietly = lull__loop_put_off_waking(loop);
+    return wake_if_asleep(loop, lull__inbox_add_function(loop->inbox, function, arg, quietly));
 }
 
 int lull__loop_dispatch(lull_executor *loop, lull__task *task)
@@ -99,8 +129,11 @@ static void run_deferred(lull_executor *loop)
     for (int round = 0; loop->deferred.first && round < MAX_DEFERRED_ROUNDS; round++) {
         lull__task_queue tasks = loop->deferred;
         loop->deferred.first = NULL;
+        loop->is_in_round = true;
         for (lull__task *task; (task = lull__task_queue_pop(&tasks));)
             task->run(task, 0);
+        loop->is_in_round = false;
+        lull__loop_wake_put_off();
     }
 }
 

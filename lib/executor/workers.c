@@ -180,6 +180,15 @@ static void push_and_unlock(lull__workers *workers, lull__task *task)
 {
     lull__task_queue_push(&workers->queue, task);
     workers->tasks++;
+    if (lull__loop_put_off_waking(workers->pool))
+        pthread_mutex_unlock(&workers->lock);
+    else
+        call_worker_and_unlock(workers);
+}
+
+void lull__workers_rouse(lull__workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
     call_worker_and_unlock(workers);
 }
 

@@ -21,6 +21,9 @@ int lull__workers_submit(lull__workers *workers, lull_task_fn *function, void *a
 /* lull__workers_post(), even if the queue is full. */
 int lull__workers_force(lull__workers *workers, lull__task *task);
 
+/* Has a thread come for the tasks that are queued. See lull__loop_put_off_waking(). */
+void lull__workers_rouse(lull__workers *workers);
+
 /* Whether the calling thread is one of them. False for NULL. */
 bool lull__workers_are_current(const lull__workers *workers);
 

@@ -45,7 +45,8 @@ bool lull_executor_is_current(const lull_executor *executor);
  * least advanced loop. Cannot fail. */
 lull_state lull_executor_state(const lull_executor *executor);
 
-/* Runs `task` soon. A loop runs one thread's tasks in the order given. `arg` stays yours.
+/* Runs `task` soon. A loop runs one thread's tasks in the order given. `arg` stays yours. From
+ * a call's handler or callback on a loop, the task may not start until that has returned.
  * Errors: -ESHUTDOWN; -EAGAIN if a pool's queue is full or no thread can be started. */
 int lull_executor_submit(lull_executor *executor, lull_task_fn *task, void *arg);
 

@@ -145,3 +145,95 @@ TEST_EACH(tasks_that_never_end_do_not_starve_io, 2)
     stop(loop);
     ck_assert_uint_eq(seen_events, LULL__READABLE);
 }
+
+/* ---- Work that a round of deferred tasks hands to other executors ---- */
+
+enum { MANY_TARGETS = 12 };
+
+static struct {
+    lull__task task;
+    void (*then)(void);
+    lull_executor *targets[MANY_TARGETS];
+    sem_t ran;
+    gate barrier;
+} hand_out;
+
+static void submit_to_each(lull__task *task, int status)
+{
+    (void)task, (void)status;
+    for (size_t i = 0; i < MANY_TARGETS; i++)
+        ck_assert_int_eq(lull_executor_submit(hand_out.targets[i], signal_semaphore, &hand_out.ran),
+                         0);
+    if (hand_out.then)
+        hand_out.then();
+}
+
+static void defer_handing_out(void *arg, int status)
+{
+    (void)arg, (void)status;
+    lull__loop_defer(loop, &hand_out.task);
+}
+
+static void start_round(int kind, void (*then)(void))
+{
+    loop = make(LOOP);
+    hand_out.task.run = submit_to_each;
+    hand_out.then = then;
+    sem_init(&hand_out.ran, 0, 0);
+    gate_init(&hand_out.barrier);
+    for (size_t i = 0; i < MANY_TARGETS; i++) {
+        tally started = {0};
+        hand_out.targets[i] = make(kind);
+        run_on(hand_out.targets[i], count, &started);
+    }
+    ck_assert_int_eq(lull_executor_submit(loop, defer_handing_out, NULL), 0);
+}
+
+static void end_round(void)
+{
+    for (size_t i = 0; i < MANY_TARGETS; i++)
+        sem_wait(&hand_out.ran);
+    stop(loop);
+    for (size_t i = 0; i < MANY_TARGETS; i++)
+        stop(hand_out.targets[i]);
+}
+
+TEST_EACH(every_executor_that_a_round_gave_a_task_runs_it, KINDS)
+{
+    start_round(_i, NULL);
+    end_round();
+}
+END_TEST
+
+static void stall(void)
+{
+    wait_at_gate(&hand_out.barrier, 0);
+}
+
+TEST_EACH(a_round_that_stalls_holds_up_no_other_sender, KINDS)
+{
+    tally other = {0};
+    start_round(_i, stall);
+    sem_wait(&hand_out.barrier.entered);
+    for (size_t i = 0; i < MANY_TARGETS; i++)
+        run_on(hand_out.targets[i], count, &other);
+    ASSERT_TALLY(other, MANY_TARGETS, 0);
+    let_go(&hand_out.barrier);
+    end_round();
+}
+END_TEST
+
+static void replace_first_target(void)
+{
+    lull_executor_shutdown_gracefully(hand_out.targets[0], NO_DELAY, AN_HOUR);
+    while (lull_executor_free(hand_out.targets[0]) == -EBUSY)
+        sched_yield();
+    hand_out.targets[0] = make(LOOP);
+}
+
+TEST(a_round_can_free_a_loop_that_it_gave_a_task)
+{
+    start_round(LOOP, replace_first_target);
+    end_round();
+}
+END_TEST
