@@ -71,6 +71,7 @@ struct lull_call {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned holds, waiters;
+    struct lull__sleeper *sleepers;
     bool is_queued, is_dirty; /* the pump is queued or running; and must run again */
     bool is_closing, is_closed;
     bool must_notify, must_wake; /* the waiters and the loop, on unlocking */

@@ -131,9 +131,14 @@ int lull_call_wait(lull_call *call)
         lull__call_publish(call);
         lull__call_kick(call);
     }
-    while (!call->is_closed)
-        lull__call_await(call, LULL_WAIT);
+    lull__sleeper self = {.next = call->sleepers};
+    sem_init(&self.closed, 0, call->is_closed);
+    if (!call->is_closed)
+        call->sleepers = &self;
     lull__call_unlock(call);
+    while (sem_wait(&self.closed) < 0)
+        continue; /* a signal */
+    sem_destroy(&self.closed);
     return 0;
 }
 

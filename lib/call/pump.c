@@ -204,8 +204,14 @@ static void close_call(lull_call *call)
     lull__call_lock(call);
     call->is_closed = true;
     call->must_notify |= call->waiters > 0;
+    lull__sleeper *sleeper = call->sleepers;
+    call->sleepers = NULL;
     lull__call_unlock(call);
     lull__call_unpin(call);
+    for (lull__sleeper *next; sleeper; sleeper = next) {
+        next = sleeper->next;
+        sem_post(&sleeper->closed);
+    }
 }
 
 static bool is_over(const lull_call *call)

@@ -1,6 +1,8 @@
 /* The inside of a call, shared by the files of this folder. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "call/call.h"
 
 /* A sender is held back while this much of its output is unsent. */
@@ -16,6 +18,12 @@ typedef struct lull__datum {
     const void *key;
     void *value;
 } lull__datum;
+
+/* A thread in lull_call_wait(). Unlike those that wait for any change, it is woken only once. */
+typedef struct lull__sleeper {
+    struct lull__sleeper *next;
+    sem_t closed;
+} lull__sleeper;
 
 static inline bool lull__call_is_pending(const lull_call *call)
 {
