@@ -18,7 +18,7 @@
 
 static bool is_failing(const lull__balancer *balancer)
 {
-    return balancer->has_heard && balancer->n_failed == balancer->n_backends;
+    return balancer->has_report && balancer->n_failed == balancer->n_backends;
 }
 
 static void ask_resolver(lull__balancer *balancer)
@@ -110,6 +110,8 @@ static void on_batch(lull__alarm *alarm)
 
 void lull__balancer_send(lull__balancer *balancer, lull__request *request)
 {
+    if (!balancer->channel->resolver->is_heard)
+        ask_resolver(balancer);
     /* Dealt out as they come, the calls of one turn of the loop would cost a write each. */
     if (balancer->n_ready > 1) {
         if (balancer->batch.when == LULL__NEVER)
@@ -240,7 +242,7 @@ int lull__resolver_report(lull__resolver *resolver, const lull__address *address
 {
     lull__balancer *balancer = &resolver->channel->balancer;
     balancer->listing++;
-    balancer->has_heard = true;
+    balancer->has_report = true;
     int r = 0;
     for (size_t i = 0; i < count; i++) {
         lull__backend *backend = find_or_add(balancer, &addresses[i]);
@@ -254,6 +256,7 @@ int lull__resolver_report(lull__resolver *resolver, const lull__address *address
         if (balancer->spreads && backend->state == LULL__BACKEND_IDLE)
             lull__backend_connect(backend);
     }
+    resolver->is_heard = r >= 0;
     drop_unlisted(balancer);
     if (!balancer->n_backends)
         lull__reason_set(&balancer->failure, "%s \"%s\"",
@@ -268,7 +271,7 @@ int lull__resolver_report(lull__resolver *resolver, const lull__address *address
 void lull__resolver_report_failure(lull__resolver *resolver, const char *why)
 {
     lull__balancer *balancer = &resolver->channel->balancer;
-    balancer->has_heard = true;
+    balancer->has_report = true;
     if (balancer->n_backends)
         return;
     lull__reason_set(&balancer->failure, "%s", why);

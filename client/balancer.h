@@ -12,7 +12,7 @@ typedef struct {
     void *by_name;       /* the same, as a tsearch() tree */
     size_t n_backends, n_ready, n_failed;
     uint64_t listing; /* counts the resolver's lists */
-    bool has_heard;   /* from the resolver */
+    bool has_report;  /* of any kind, from the resolver */
     lull__reason failure;
 
     lull__list turns;  /* the ready backends that may have room; the first is next */

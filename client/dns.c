@@ -69,17 +69,15 @@ static void look_up(lull__alarm *alarm)
 static void resolve(lull__resolver *resolver)
 {
     dns_resolver *dns = (dns_resolver *)resolver;
-    if (dns->asked_at) {
-        if (!dns->literal.size && !dns->lookup && !dns->failures)
-            lull__alarm_set(&dns->alarm, dns->asked_at + MIN_INTERVAL);
-        return;
-    }
-    dns->asked_at = lull__loop_now(resolver->loop);
-    lull__alarm_init(&dns->alarm, resolver->loop, look_up);
-    if (dns->literal.size)
-        lull__resolver_report(resolver, &dns->literal, 1);
-    else
+    if (dns->literal.size) {
+        if (!resolver->is_heard)
+            lull__resolver_report(resolver, &dns->literal, 1);
+    } else if (!dns->asked_at) {
+        lull__alarm_init(&dns->alarm, resolver->loop, look_up);
         look_up(&dns->alarm);
+    } else if (!dns->lookup && !dns->failures) {
+        lull__alarm_set(&dns->alarm, dns->asked_at + MIN_INTERVAL);
+    }
 }
 
 static void dns_free(lull__resolver *resolver)

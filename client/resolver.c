@@ -12,7 +12,6 @@
 typedef struct {
     lull__resolver base;
     lull__address_text authority;
-    bool has_reported;
     size_t count;
     lull__address addresses[];
 } fixed_list;
@@ -90,9 +89,8 @@ static int create_ipv6(lull__resolver **ret, const char *target, lull__reason *r
 static void fixed_resolve(lull__resolver *resolver)
 {
     fixed_list *list = (fixed_list *)resolver;
-    if (!list->has_reported)
+    if (!resolver->is_heard)
         lull__resolver_report(resolver, list->addresses, list->count);
-    list->has_reported = true;
 }
 
 static void fixed_free(lull__resolver *resolver)

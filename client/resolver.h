@@ -38,6 +38,7 @@ struct lull__resolver {
     const lull__resolver_kind *kind;
     lull_executor *loop;
     lull_channel *channel;
+    bool is_heard; /* the channel has all of the last list; without memory, it asks again */
 };
 
 /* Makes the resolver for the target's scheme, from the table in resolver.c. Errors are logged. */

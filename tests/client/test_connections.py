@@ -165,3 +165,14 @@ def test_closing_lets_a_call_finish_even_if_it_must_be_sent_again(new_client, se
     second.reply(second.take())
     assert client.outcome(call).code == "OK"
     second.wait_closed()
+
+
+def test_round_robin_is_even_over_100_servers(new_client, new_server):
+    servers = [new_server().listen() for _ in range(100)]
+    client = new_client(target_of(*servers), round_robin=True)
+    connections = [connected(client, servers[0]), *(each.accept() for each in servers[1:])]
+    client.process.wait_log("^opened", len(servers))
+    calls = [client.start() for _ in range(3 * len(servers))]
+    for connection in connections * 3:
+        connection.reply(connection.take())
+    assert {client.outcome(call).code for call in calls} == {"OK"}

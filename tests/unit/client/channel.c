@@ -144,23 +144,27 @@ TEST_EACH(a_loop_that_shuts_down_ends_the_calls, 2)
 }
 END_TEST
 
-TEST(any_one_failed_allocation_gives_an_error_or_an_outcome)
+TEST_EACH(any_one_failed_allocation_costs_at_most_one_call, 3)
 {
+    static const char *const hosts[] = {"localhost", "127.0.0.1", "ipv4:127.0.0.1"};
     greeter_start(&server, 0);
     char target[64];
-    snprintf(target, sizeof target, "localhost:%d", server.port);
+    (void)snprintf(target, sizeof target, "%s:%d", hosts[_i], server.port);
+    const lull_channel_options *options =
+        CHANNEL_OPTIONS(.health_service = _i == 1 ? "" : NULL, .reconnect_backoff = lull_ms(1));
+    const lull_retry_policy *policy = LULL_OPTIONS(lull_retry_policy, .methods = "/other.Service/");
     bool has_failed = true;
     for (int nth = 1; has_failed; nth++) {
         fail_allocation_anywhere(nth);
-        lull_code code = LULL_PENDING;
         channel = NULL;
-        if (lull_channel_new(&channel, target, CHANNEL_OPTIONS(.health_service = "")) >= 0 &&
-            lull_channel_add_retry_policy(channel, LULL_OPTIONS(lull_retry_policy, .codes = 0)) >=
-                0)
-            code = greet(channel, CALL_OPTIONS(.timeout = lull_sec(30)));
+        bool is_made = lull_channel_new(&channel, target, options) >= 0 &&
+                       lull_channel_add_retry_policy(channel, policy) >= 0;
+        lull_code code = is_made ? greet(channel, NULL) : LULL_PENDING;
+        bool works = code == LULL_OK ||
+                     (is_made && greet(channel, CALL_OPTIONS(.wait_for_ready = true)) == LULL_OK);
         lull_channel_close(channel, lull_forever());
-        has_failed = allocation_failed();
-        ck_assert_int_ne(code, LULL_DEADLINE_EXCEEDED);
+        has_failed = allocation_failed(); /* first, as Check allocates too */
+        ck_assert(works || !is_made);
         ck_assert(has_failed || code == LULL_OK);
     }
     greeter_stop(&server);
