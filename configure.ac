@@ -48,6 +48,14 @@ m4_define([LULL_OPTIONAL], [
 AC_SUBST([LULL_REQUIRES])
 LULL_LINK([libevent_extra libevent_core], [libevent-dev])
 LULL_LINK([libnghttp2], [libnghttp2-dev])
+dnl Distributions add this to older versions, with the fixes for floods that lull relies on.
+saved_CPPFLAGS=$CPPFLAGS
+AS_IF([$PKG_CONFIG --exists libnghttp2], [
+    CPPFLAGS="$CPPFLAGS `$PKG_CONFIG --cflags libnghttp2`"
+    AC_CHECK_DECL([nghttp2_option_set_max_continuations], [],
+        [AC_MSG_ERROR([nghttp2 is too old: lull needs 1.61, or your system's security updates])],
+        [[#include <nghttp2/nghttp2.h>]])])
+CPPFLAGS=$saved_CPPFLAGS
 LULL_LINK([libssl libcrypto], [libssl-dev])
 LULL_LINK([zlib], [zlib1g-dev])
 LULL_LIBRARY([libprotobuf-c], [libprotobuf-c-dev])

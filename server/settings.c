@@ -16,6 +16,7 @@
 #define MAX_STREAMS 2048
 #define MAX_CONNECTIONS 100000
 #define MAX_BUFFERED_BYTES LULL__MIB(1024)
+#define LEAST_BUFFERED_MESSAGES 4 /* of the largest size, unless the user sets the budget */
 #define HANDSHAKE_TIMEOUT LULL__SEC(20)
 #define WRITE_TIMEOUT LULL__SEC(60)
 /* gRFC A8 gives these three. */
@@ -76,10 +77,14 @@ static int read_timings(lull__drain_timings *drain, const lull_server_options *o
 int lull__settings_read(lull__settings *settings, lull__connection_config *config,
                         const lull_server_options *options)
 {
+    size_t message = lull__size_or(options->max_message_bytes, MAX_MESSAGE_BYTES);
+    size_t room_for_messages =
+        LULL__MIN(message, SIZE_MAX / LEAST_BUFFERED_MESSAGES) * LEAST_BUFFERED_MESSAGES;
     *settings = (lull__settings){
-        .max_message_bytes = lull__size_or(options->max_message_bytes, MAX_MESSAGE_BYTES),
+        .max_message_bytes = message,
         .max_connections = lull__size_or(options->max_connections, MAX_CONNECTIONS),
-        .max_buffered_bytes = lull__size_or(options->max_buffered_bytes, MAX_BUFFERED_BYTES),
+        .max_buffered_bytes = lull__size_or(options->max_buffered_bytes,
+                                            LULL__MAX(MAX_BUFFERED_BYTES, room_for_messages)),
         .reuse_port = options->reuse_port,
     };
     config->h2 = (lull__h2_settings){

@@ -13,6 +13,15 @@ static const struct {
     [LULL__FLOOD_EMPTY_FRAMES] = {10000, 1000, 2, "too many empty or useless frames"},
 };
 
+/* A peer that waited this long has given up on a call, and the limit on streams sets its pace. */
+#define HONEST_WAIT LULL__MS(5)
+
+void lull__flood_excuse_reset(lull__h2 *h2, const lull__h2_stream *stream)
+{
+    if (h2->now - stream->opened_at >= HONEST_WAIT)
+        lull__flood_spend(h2, LULL__FLOOD_RESETS, -1);
+}
+
 /* Resets are charged for when they are sent, which is never if the peer does not read. */
 enum { UNSENT_FRAMES_PER_STREAM = 4, MORE_UNSENT_FRAMES = 20000 };
 

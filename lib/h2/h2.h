@@ -39,6 +39,7 @@ typedef struct {
     lull__h2 *h2; /* NULL unless the stream is open */
     lull__list link;
     int32_t id;
+    lull__time opened_at;
 
     lull__queue queue; /* to send; add to it, then call lull__h2_stream_push() */
     size_t offset;     /* how much of its first block is sent */

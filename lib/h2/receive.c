@@ -127,8 +127,10 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
         break;
     case NGHTTP2_RST_STREAM:
         stream = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
-        if (stream)
+        if (stream) {
             stream->reset_by_peer = true;
+            lull__flood_excuse_reset(h2, stream);
+        }
         break;
     case NGHTTP2_SETTINGS:
         if (is_ack)

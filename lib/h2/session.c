@@ -23,6 +23,9 @@ static int make_session(lull__h2 *h2, nghttp2_mem *memory)
         /* Stock clients send metadata with spaces at its ends, and stock servers take it. */
         nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(option, 1);
         nghttp2_option_set_max_send_header_block_length(option, LULL__KIB(256));
+        /* Many clients cut a header block into frames of 16 KiB, whatever size we allow. */
+        nghttp2_option_set_max_continuations(option,
+                                             8 + h2->settings->max_header_bytes / LULL__KIB(4));
         /* nghttp2's limit on resets hits honest clients and lapses in a drain: see flood.c. */
         nghttp2_option_set_stream_reset_rate_limit(option, UINT32_MAX, UINT32_MAX);
         r = h2->settings->is_client

@@ -136,6 +136,7 @@ void lull__keepalive_pinged(lull__h2 *h2);
 
 /* flood.c: breaks the connection if the peer has overspent. */
 void lull__flood_spend(lull__h2 *h2, lull__flood_kind kind, int64_t cost);
+void lull__flood_excuse_reset(lull__h2 *h2, const lull__h2_stream *stream);
 void lull__flood_check_unsent(lull__h2 *h2);
 
 /* tally.c: takes some of `input`, and returns what nghttp2 is to see of it, perhaps nothing. */

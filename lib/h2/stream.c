@@ -10,6 +10,7 @@ void lull__h2_stream_attach(lull__h2 *h2, lull__h2_stream *stream, int32_t id)
 {
     stream->h2 = h2;
     stream->id = id;
+    stream->opened_at = h2->now;
     stream->window = LULL__H2_FIRST_STREAM_WINDOW;
     stream->position = UINT64_MAX;
     lull__list_init(&stream->in_line);

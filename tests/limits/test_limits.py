@@ -14,6 +14,13 @@ from support.peer import MESSAGE_PREFIX, connect, framed
 from support.process import wait_until
 
 MAX_HEADER_BYTES = 64 * KIB
+FRAME_SIZE_ERROR, COMPRESSION_ERROR = 6, 9
+
+
+def hasty(client):
+    """Python takes seconds over the Huffman code of a large header."""
+    client.encoder.encode = functools.partial(client.encoder.encode, huffman=False)
+    return client
 
 
 def assert_served(client):
@@ -29,8 +36,7 @@ def test_the_defaults_are_announced(plain):
 
 def test_headers_past_the_limit_cost_only_their_call(plain):
     subject = Subject(plain)
-    client = plain.raw(subject.address)
-    client.encoder.encode = functools.partial(client.encoder.encode, huffman=False)  # for speed
+    client = hasty(plain.raw(subject.address))
     below = client.call(UNARY, b"", {"big": "x" * (MAX_HEADER_BYTES - KIB)})
     past = client.call(UNARY, b"", {"big": "x" * (MAX_HEADER_BYTES // 2),
                                     "bigger": "x" * (MAX_HEADER_BYTES // 2)})
@@ -39,6 +45,22 @@ def test_headers_past_the_limit_cost_only_their_call(plain):
     assert str(MAX_HEADER_BYTES) in past.status_message
     assert subject.server.ran() == [client.ids[below.id]]
     assert_served(client)
+
+
+def test_the_limit_on_continuation_frames_follows_that_on_headers(plain):
+    client = hasty(plain.raw(Subject(plain, "--max-headers", MIB).address))
+    assert client.call(UNARY, b"", {f"k{index}": "x" * 60_000 for index in range(16)}).status == OK
+
+
+def test_what_nghttp2_cannot_read_ends_the_connection(plain):
+    subject = Subject(plain)
+    client = hasty(plain.raw(subject.address))
+    client.open(UNARY, {"big": "x" * (64 * KIB + 1)})
+    assert client.wait_goaway().error_code == COMPRESSION_ERROR
+    client = plain.raw(subject.address)
+    client.sync()
+    client.send(floods.frame(floods.UNKNOWN, 0, bytes(256 * KIB + 1)))
+    assert client.wait_goaway().error_code == FRAME_SIZE_ERROR
 
 
 @pytest.mark.parametrize("style", STYLES)

@@ -1,4 +1,6 @@
 """Clients that give up or vanish, and calls that wait too long."""
+import time
+
 import grpc
 import pytest
 
@@ -80,17 +82,18 @@ def test_a_reset_that_overtakes_its_headers_costs_no_other_call(plain):
     assert not client.goaways
 
 
-def test_a_client_may_cancel_all_of_its_streams_at_once_again_and_again(plain):
+def test_a_client_may_give_up_on_all_of_its_streams_again_and_again(plain):
+    """Three times the burst of resets, as when a backend hangs and every deadline passes."""
     client = plain.raw(Subject(plain).address)
-    client.sync()
-    opening = floods.batches(floods.silent_call, first=1)
-    cancelling = floods.batches(floods.cancellation, first=1)
-    for _ in range(9):
-        client.send(next(opening), next(cancelling))
-    last = 18 * floods.BATCH + 1
-    client.send(floods.whole_call(last))
-    client.read_until(lambda: last in client.streams and client.streams[last].over)
-    assert client.streams[last].status == OK and not client.goaways
+    chat = client.begin_chat()
+    cancelling = floods.batches(floods.cancellation)
+    for answered, opening in zip(range(2, 32), floods.batches(floods.silent_call)):
+        client.send(opening)
+        client.send_job(chat)
+        client.read_until(lambda: len(chat.messages) == answered)
+        time.sleep(0.01)
+        client.send(next(cancelling))
+    assert client.end_chat(chat) == OK and not client.goaways
 
 
 @pytest.mark.parametrize("vanish", [reset, lambda sock: sock.close()], ids=["reset", "closed"])

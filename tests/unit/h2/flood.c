@@ -48,7 +48,9 @@ TEST_EACH(a_flood_is_stopped_after_its_burst_and_what_time_adds, 3 * LULL__COUNT
     exchange();
     now += LULL__SEC(100);
 
-    ck_assert_int_eq(flood(to, kind, FLOODS[kind].burst), FLOODS[kind].burst);
+    /* The first reset is of a stream that has been open for long, which is free. */
+    int burst = FLOODS[kind].burst + (FLOODS[kind].type == NGHTTP2_RST_STREAM);
+    ck_assert_int_eq(flood(to, kind, burst), burst);
     now += LULL__SEC(1);
     ck_assert_int_eq(flood(to, kind, INT32_MAX), FLOODS[kind].per_second + 1);
     assert_broken(to, NGHTTP2_ENHANCE_YOUR_CALM, FLOODS[kind].complaint);

@@ -1,6 +1,6 @@
 #include "tests/unit/h2/pair.h"
 
-TEST(progress_comes_once_when_the_queue_runs_low)
+TEST(progress_comes_once_when_the_queue_runs_low_and_whenever_it_runs_dry)
 {
     pair_join();
     probe *in = open_call();
@@ -9,9 +9,10 @@ TEST(progress_comes_once_when_the_queue_runs_low)
     carry(&server, &client);
     ck_assert_int_eq(in->progress, 0);
     exchange();
+    ck_assert_int_eq(in->progress, 1);
     send_more(in, 10, false);
     exchange();
-    ck_assert_int_eq(in->progress, 1);
+    ck_assert_int_eq(in->progress, 2);
     pair_free();
 }
 END_TEST

@@ -49,6 +49,7 @@ TEST(while_a_server_is_made_started_drained_and_freed)
 static const plan PLANS[] = {
     {.kind = LULL_UNARY, .payload = 10},
     {.kind = LULL_UNARY, .payload = 10, .tls = true},
+    {.kind = LULL_UNARY, .payload = 10, .careful = true},
     {.kind = LULL_UNARY, .payload = 10, .ending = LULL_NOT_FOUND},
     {.kind = LULL_UNARY, .payload = MAX_PAYLOAD, .on_worker = true},
     {.kind = LULL_UNARY, .payload = 40000, .compression = LULL_DEFLATE},
@@ -69,7 +70,7 @@ static bool call_on_a_new_channel(const setting *at)
 {
     lull_channel *channel = NULL;
     lull_call *call = NULL;
-    int r = open_channel(&channel, &at->server, at->how->tls);
+    int r = open_channel(&channel, &at->server, at->how);
     if (r >= 0)
         r = begin_call(channel, at->how, &call);
     EXPECT(r == 0 || r == -ENOMEM);
@@ -106,7 +107,7 @@ static bool drain_during_a_call(int nth, const void *arg)
     lull_channel *channel = NULL;
     lull_call *first = NULL, *call = NULL;
     EXPECT(start_server(&server, how->tls) == 0);
-    EXPECT(open_channel(&channel, &server, how->tls) == 0);
+    EXPECT(open_channel(&channel, &server, how) == 0);
     /* Streams reach a server in order, so once the later one is over, the other is open. */
     EXPECT(begin_call(channel, how, &call) == 0);
     EXPECT(begin_call(channel, how, &first) == 0);

@@ -77,14 +77,20 @@ lull_drain_report stop_server(test_server *server)
     return report;
 }
 
-int open_channel(lull_channel **ret, const test_server *server, bool tls)
+int open_channel(lull_channel **ret, const test_server *server, const plan *how)
 {
     lull_tls *settings = NULL;
-    int r = tls ? make_tls(&settings, lull_tls_new_client) : 0;
+    int r = how->tls ? make_tls(&settings, lull_tls_new_client) : 0;
     if (r >= 0)
         r = lull_channel_new(ret, server->target,
-                             LULL_OPTIONS(lull_channel_options, .tls = settings));
+                             LULL_OPTIONS(lull_channel_options, .tls = settings,
+                                          .health_service = how->careful ? "" : NULL,
+                                          .reconnect_backoff = lull_ms(1)));
     lull_tls_unref(settings);
+    if (r >= 0 && how->careful)
+        r = lull_channel_add_retry_policy(
+            *ret, LULL_OPTIONS(lull_retry_policy, .codes = LULL_CODE_BIT(LULL_UNAVAILABLE),
+                               .max_attempts = 3, .initial_backoff = lull_ms(1)));
     return r;
 }
 

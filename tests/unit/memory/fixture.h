@@ -16,6 +16,7 @@ extern int current_allocation;
 
 typedef struct {
     bool tls, on_worker;
+    bool careful; /* the channel checks its server's health, and has a retry policy */
     lull_method_kind kind;
     lull_compression compression;
     lull_code ending; /* a failure comes with a rich status */
@@ -33,7 +34,8 @@ int start_server(test_server *ret, bool tls);
 /* Drains it, if it was started, and frees it. Returns its report. */
 lull_drain_report stop_server(test_server *server);
 
-int open_channel(lull_channel **ret, const test_server *server, bool tls);
+/* On failure too, close the channel. */
+int open_channel(lull_channel **ret, const test_server *server, const plan *how);
 
 /* Starts the call, which is then at the point where its requests could be sent. */
 int begin_call(lull_channel *channel, const plan *how, lull_call **ret);
