@@ -105,7 +105,7 @@ static int exchange(lull__etcd *etcd, lull__registry *registry, const lull_metho
                     const ProtobufCMessage *request, lull_call **ret)
 {
     lull__time deadline = lull__now() + registry->timeout;
-    lull_call *call;
+    lull_call *call = NULL;
     int r = start(etcd, registry, method, request, &call);
     if (r < 0)
         return r;

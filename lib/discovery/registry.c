@@ -107,6 +107,7 @@ int lull__small_file_read(lull__small_file *ret, int fd)
 int lull__registry_secret(lull__registry *registry, lull__small_file *ret)
 {
     const lull__url *url = &registry->url;
+    ret->text[0] = '\0';
     if (!url->secret_file) {
         int length = snprintf(ret->text, sizeof ret->text, "%s", url->secret ? url->secret : "");
         return (size_t)length < sizeof ret->text

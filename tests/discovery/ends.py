@@ -41,7 +41,7 @@ class LullLoad(Load):
 
 def join(fleet: Fleet, url: str, **timings: str | None) -> Server:
     """Starts a server, and waits until it has registered."""
-    server = fleet.serve("--register", url, **timings)
+    server = fleet.serve("--register", url, port=0, **timings)
     server.process.wait_log(REGISTERED)
     return server
 
