@@ -32,7 +32,7 @@ typedef struct lull__cleanup {
     void *arg;
 } lull__cleanup;
 
-struct lull_server {
+struct lull_server { /* NOLINT(clang-analyzer-optin.performance.Padding): apart on purpose */
     lull__settings settings;
     lull__call_owner owner;
     lull__connection_config connection_config;
