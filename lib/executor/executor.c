@@ -247,6 +247,8 @@ int lull_executor_submit(lull_executor *executor, lull_task_fn *task, void *arg)
         return -EINVAL;
     if (executor->workers)
         return lull__workers_submit(executor->workers, task, arg);
+    if (!is_group(executor))
+        return lull__loop_submit(executor, task, arg);
     int r;
     do
         r = lull__loop_submit(lull__executor_choose(executor), task, arg);
