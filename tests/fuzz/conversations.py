@@ -7,8 +7,9 @@ import hpack
 
 from wire.inputs import delimited
 
-SEND, WAIT, ACT, TOGGLE_READING, HALF_CLOSE, RECONNECT = range(6)
-DATA, HEADERS, PRIORITY, RST_STREAM, SETTINGS, _, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = range(10)
+SEND, WAIT, ACT, TOGGLE_READING, HALF_CLOSE, RECONNECT, REPEAT = range(7)
+DATA, HEADERS, PRIORITY, RST_STREAM, SETTINGS = range(5)
+PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = range(6, 10)
 END_STREAM, ACK, END_HEADERS, PADDED = 1, 1, 4, 8
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 METHODS = ["Unary", "Upload", "Download", "Chat"]
@@ -22,6 +23,10 @@ def step(action: int, argument: int = 0, send: bytes = b"") -> bytes:
 def frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
     head = len(payload).to_bytes(3, "big") + bytes([kind, flags]) + stream.to_bytes(4, "big")
     return step(SEND, 0, head + payload)
+
+
+def many(one_step: bytes) -> bytes:
+    return step(REPEAT, 20, one_step[3:])
 
 
 def words(*values: int) -> bytes:
@@ -52,6 +57,10 @@ def greeting(window: int) -> bytes:
     return frame(SETTINGS, 0, 0, b"\0\4" + words(window)) + frame(SETTINGS, ACK, 0)
 
 
+WIDE_OPEN = (frame(SETTINGS, 0, 0, b"\0\4" + words(1 << 24))
+             + frame(WINDOW_UPDATE, 0, 0, words(1 << 24)))
+
+
 def client_talks() -> Iterator[bytes]:
     extras = {"grpc-timeout": "100m", "grpc-encoding": "gzip", "grpc-accept-encoding": "gzip",
               "key": "text", "key-bin": "AAEC"}
@@ -69,7 +78,10 @@ def client_talks() -> Iterator[bytes]:
     yield chat + step(ACT) + step(WAIT, 8) + frame(PING, ACK, 0, b"going...") + step(WAIT, 8) + late
     yield chat + frame(RST_STREAM, 0, 1, words(8)) + late + frame(GOAWAY, 0, 0, words(0, 0))
     yield step(TOGGLE_READING) + chat + frame(WINDOW_UPDATE, 0, 1, words(9999)) + step(WAIT, 16)
-    yield chat + 4 * frame(PING, 0, 0, bytes(8)) + frame(PRIORITY, 0, 1, bytes(5)) + step(HALF_CLOSE)
+    yield chat + 4 * frame(PING, 0, 0, bytes(8)) + frame(PRIORITY, 0, 1, bytes(5))
+    yield chat + step(HALF_CLOSE)
+    for opening in (b"", WIDE_OPEN, WIDE_OPEN + step(TOGGLE_READING)):
+        yield opening + chat + many(message(1, delimited(1, bytes(1500)))) + late
     yield chat + step(RECONNECT, 0, PREFACE) + greeting(0) + late
     halves = block(request(paths[1]))
     yield (frame(HEADERS, 0, 1, halves[:20]) + frame(CONTINUATION, END_HEADERS, 1, halves[20:])
@@ -89,7 +101,10 @@ def server_talks() -> Iterator[bytes]:
         yield start + frame(RST_STREAM, 0, 3, words(7)) + step(WAIT, 5) + headers(5, head)
     yield headers(1, head) + message(1, b"\x08\x01") + step(WAIT, 3) + message(1, b"\x08\x02")
     yield headers(1, {**head, **failure}, END_STREAM) + step(WAIT, 8)
-    yield headers(1, {":status": "100"}) + headers(1, {":status": "502"}) + frame(DATA, 1, 1, b"<p>")
+    yield (headers(1, {":status": "100"}) + headers(1, {":status": "502"})
+           + frame(DATA, END_STREAM, 1, b"<p>"))
+    yield (WIDE_OPEN + step(ACT, 3) + step(WAIT, 3) + headers(3, head)
+           + many(message(3, delimited(1, bytes(1500)))))
     yield (frame(GOAWAY, 0, 0, words(2**31 - 1, 0)) + frame(PING, 0, 0, bytes(8))
            + frame(GOAWAY, 0, 0, words(0, 11) + b"too_many_pings") + step(RECONNECT) + greeting(9))
     yield step(TOGGLE_READING) + step(ACT, 7) + step(ACT, 17) + step(WAIT, 12) + step(HALF_CLOSE)
@@ -98,6 +113,7 @@ def server_talks() -> Iterator[bytes]:
 def with_options(opening: bytes, talks: Iterator[bytes]) -> Iterator[bytes]:
     for number, talk in enumerate(talks):
         yield b"\0" + opening + greeting(65535) + talk
+        yield b"\x20" + opening + greeting(65535) + talk
         yield bytes([number * 11 % 64]) + opening + greeting(10) + talk
 
 

@@ -7,14 +7,14 @@
 #include "tests/sim/network.h"
 
 /* An action is in the low three bits of its byte, and its argument in the rest. */
-enum { SEND, WAIT, ACT, TOGGLE_READING, HALF_CLOSE, RECONNECT };
-enum { STEP_HEADER_BYTES = 3, MAX_STEPS = 200, MAX_WRITES_PER_STEP = 100 };
+enum { SEND, WAIT, ACT, TOGGLE_READING, HALF_CLOSE, RECONNECT, REPEAT };
+enum { STEP_HEADER_BYTES = 3, MAX_STEPS = 200, MAX_WRITES = 1500, REPEATS_PER_UNIT = 16 };
 #define DELAY LULL__MS(1)
 
 static struct {
     lull_executor *loop;
     lull__watch *watch;
-    int fd;
+    int fd, writes;
     bool is_reading;
 } far_end;
 
@@ -55,7 +55,7 @@ static void reconnect(const script_role *role)
 
 static void send_bytes(const uint8_t *bytes, size_t size)
 {
-    for (int i = 0; i < MAX_WRITES_PER_STEP && size && far_end.fd >= 0; i++) {
+    while (size && far_end.fd >= 0 && far_end.writes++ < MAX_WRITES) {
         ssize_t taken = lull__socket_write(far_end.fd, &(struct iovec){(void *)bytes, size}, 1);
         if (taken < 0 && taken != -EAGAIN)
             return;
@@ -91,6 +91,7 @@ uint8_t script_begin(lull_bytes input)
     world_begin(options);
     network_begin(&(network_plan){DELAY, 0, buffer, buffer, buffer, options & 2, 0});
     far_end.fd = -1;
+    far_end.writes = 0;
     MUST(lull_loop_new(&far_end.loop));
     MUST(lull_executor_submit(far_end.loop, start_thread, NULL));
     return options >> 2;
@@ -103,8 +104,10 @@ void script_play(lull_bytes input, const script_role *role)
     reconnect(role);
     for (int step = 0; step < MAX_STEPS && left >= STEP_HEADER_BYTES; step++) {
         size_t size = LULL__MIN((size_t)next[1] | (size_t)next[2] << 8, left - STEP_HEADER_BYTES);
-        act(next[0] & 7, next[0] >> 3, role);
-        send_bytes(next + STEP_HEADER_BYTES, size);
+        unsigned action = next[0] & 7, argument = next[0] >> 3;
+        act(action, argument, role);
+        for (unsigned i = 0; i <= (action == REPEAT ? argument * REPEATS_PER_UNIT : 0); i++)
+            send_bytes(next + STEP_HEADER_BYTES, size);
         next += STEP_HEADER_BYTES + size;
         left -= STEP_HEADER_BYTES + size;
     }

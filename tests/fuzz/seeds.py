@@ -58,8 +58,8 @@ def targets() -> Iterator[bytes]:
                 b"etcd://user:hunter2@localhost:1,[::1]/a/b?tls=true&server_name=localhost",
                 b"etcd://user@localhost/a?password_file=p&certificate_file=c&key_file=k",
                 b"consul://127.0.0.1/a?token=hunter2&dc=one&tag=two", b"dns://127.0.0.1:53/a",
-                b"ipv4:127.0.0.1:1,127.0.0.2", b"ipv6:[::1]:1,::1", b"unix:///a", b"unix-abstract:a",
-                b'{"Op":0,"Addr":"127.0.0.1:1","Metadata":null}')
+                b"ipv4:127.0.0.1:1,127.0.0.2", b"ipv6:[::1]:1,::1", b"unix:///a",
+                b"unix-abstract:a", b'{"Op":0,"Addr":"127.0.0.1:1","Metadata":null}')
 
 
 TARGETS = {"client": conversations.client, "compressed": compressed, "handoff": handoff,

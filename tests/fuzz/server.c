@@ -7,7 +7,7 @@
 #include "tests/fuzz/script.h"
 #include "tests/sim/ledger.h"
 
-enum { SMALL_LIMITS = 1, FEW_STREAMS = 2, SHORT_LIVES = 4, TIMEOUT_SECONDS = 5 };
+enum { SMALL_LIMITS = 1, FEW_STREAMS = 2, SHORT_LIVES = 4, LITTLE_MEMORY = 8, TIMEOUT_SECONDS = 5 };
 
 static lull_server *server;
 static size_t watched;
@@ -68,6 +68,8 @@ static void start_server(lull_executor *loop, lull_executor *elsewhere, uint8_t 
         chosen.max_message_bytes = chosen.max_header_bytes = 600;
     if (options & FEW_STREAMS)
         chosen.max_streams = 2;
+    if (options & LITTLE_MEMORY)
+        chosen.max_buffered_bytes = LULL__KIB(128);
     if (options & SHORT_LIVES)
         chosen.keepalive_time = chosen.max_connection_idle = chosen.max_connection_age =
             chosen.max_connection_age_grace = chosen.write_timeout = lull_sec(1);

@@ -16,4 +16,4 @@ typedef struct {
 outcome run_plan(const plan *run);
 
 /* verdict.c: fills in the rest of `result`. */
-void verdict_give(const plan *run, outcome *result);
+void verdict_give(const plan *played, outcome *result);

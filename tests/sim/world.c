@@ -26,12 +26,12 @@ typedef struct {
 typedef struct {
     lull_executor *loop;
     lull__time stalled_until;
-} thread;
+} loop_thread;
 
 static struct {
     lull__time now, longest_stall, stalls_end;
     uint64_t chance, order, steps_at_this_time;
-    thread threads[MAX_LOOPS];
+    loop_thread threads[MAX_LOOPS];
     size_t n_threads, n_events, processors;
 } world = {.now = START};
 
@@ -146,13 +146,13 @@ int lull__thread_start(pthread_t *ret, const char *name, void *(*run)(void *), v
         return 0;
     }
     EXPECT(world.n_threads < MAX_LOOPS, "too many loops");
-    world.threads[world.n_threads++] = (thread){.loop = arg};
+    world.threads[world.n_threads++] = (loop_thread){.loop = arg};
     return 0;
 }
 
-void lull__thread_join(pthread_t joined)
+void lull__thread_join(pthread_t thread)
 {
-    (void)joined;
+    (void)thread;
 }
 
 /* The linker sends lull's waits here, so that the rest of the world goes on while it blocks. */
@@ -224,7 +224,7 @@ bool world_poll_misses(void)
     return may_stall() && one_in(3);
 }
 
-static lull__time next_turn(const thread *candidate)
+static lull__time next_turn(const loop_thread *candidate)
 {
     lull_executor *loop = candidate->loop;
     lull__time when = lull__alarms_next(&loop->alarms);
@@ -235,7 +235,7 @@ static lull__time next_turn(const thread *candidate)
     return LULL__MAX(when, candidate->stalled_until);
 }
 
-static void turn(thread *chosen)
+static void turn(loop_thread *chosen)
 {
     if (may_stall() && chosen->stalled_until < world.now && one_in(STALL_ODDS)) {
         lull__time until = world.now + lull__random_below(world.longest_stall);
@@ -249,7 +249,7 @@ bool world_step(lull__time limit)
 {
     /* Of all that is due first, one is drawn. NULL stands for the first event. */
     lull__time first = world.n_events ? heap[0].when : LULL__NEVER;
-    thread *chosen = NULL;
+    loop_thread *chosen = NULL;
     int64_t ties = 1;
     for (size_t i = 0; i < world.n_threads; i++) {
         lull__time when = next_turn(&world.threads[i]);

@@ -44,7 +44,7 @@ static const struct {
     uint8_t type, flags;
     int32_t id;
     uint8_t payload[6 * 33];
-    size_t size;
+    uint8_t size;
     uint32_t error;
 } BREACHES[] = {
     {NGHTTP2_HEADERS, NGHTTP2_FLAG_END_HEADERS, 3, {0x80}, 1, NGHTTP2_COMPRESSION_ERROR}, /* 4.3 */
