@@ -146,7 +146,6 @@ void lull__h2_receive(lull__h2 *h2, lull_bytes bytes, lull__time now);
 /* Adds whole frames to the output until it is full, and returns it. */
 lull__output *lull__h2_send(lull__h2 *h2, lull__time now);
 lull__output *lull__h2_output(lull__h2 *h2);
-bool lull__h2_wants_send(const lull__h2 *h2);
 
 /* About how much memory the output takes, with the frames that wait to enter it. */
 size_t lull__h2_backlog(const lull__h2 *h2);

@@ -195,12 +195,6 @@ lull__output *lull__h2_output(lull__h2 *h2)
     return &h2->output;
 }
 
-bool lull__h2_wants_send(const lull__h2 *h2)
-{
-    return h2->condition != LULL__H2_DEAD &&
-           (nghttp2_session_want_write(h2->session) || lull__turns_can_advance(h2));
-}
-
 size_t lull__h2_backlog(const lull__h2 *h2)
 {
     enum { QUEUED_FRAME_BYTES = 512 }; /* with the stream that it keeps */

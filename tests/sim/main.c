@@ -11,7 +11,13 @@
 #include "tests/sim/run.h"
 #include "tests/sim/world.h"
 
-enum { DEFAULT_RUNS = 2000, MAX_FAILURES = 20, MAX_SECONDS_PER_RUN = 300 };
+/* ThreadSanitizer makes a run twenty times slower, and has only one thread to watch. */
+#ifdef __SANITIZE_THREAD__
+enum { DEFAULT_RUNS = 200 };
+#else
+enum { DEFAULT_RUNS = 2000 };
+#endif
+enum { MAX_FAILURES = 20, MAX_SECONDS_PER_RUN = 300 };
 
 static const char USAGE[] = "Usage: simulate [--first SEED] [--runs COUNT] | --replay SEED\n"
                             "Simulates drains, and checks lull's promises after each.\n"

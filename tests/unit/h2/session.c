@@ -8,7 +8,6 @@ TEST(the_handshake_makes_room_for_streams)
     ck_assert(client.ready == 1 && server.ready == 1);
     ck_assert(lull__h2_has_room(client.h2));
     ck_assert_int_eq(lull__h2_condition(server.h2), LULL__H2_OPEN);
-    ck_assert(!lull__h2_wants_send(server.h2) && !lull__h2_wants_send(client.h2));
     ck_assert_int_eq(lull__h2_next_tick(server.h2), LULL__NEVER);
     pair_free();
 }

@@ -78,7 +78,6 @@ TEST(streams_share_a_small_connection_window)
     respond(&server.streams[1], 100, true);
     for (int i = 0; i < 6; i++) {
         carry(&server, NULL);
-        ck_assert(!lull__h2_wants_send(server.h2));
         inject(&server, NGHTTP2_WINDOW_UPDATE, 0, 0, "\0\1\0\0", 4);
     }
     assert_ended(&server.streams[1], LULL__H2_ENDED);
