@@ -41,11 +41,12 @@ static void parse_url(const char *text)
     lull__url_clear(&url);
 }
 
-/* A registry's resolver would open the files that its URL names. */
+/* A registry's resolver would open the files that its URL names, and the system's certificates. */
 static void parse_target(const char *text)
 {
     lull__resolver *resolver = NULL;
-    if (strstr(text, "_file") || lull__resolver_new(&resolver, text) < 0)
+    if (strstr(text, "_file") || strstr(text, "tls") || strstr(text, "server_name") ||
+        lull__resolver_new(&resolver, text) < 0)
         return;
     REQUIRE(resolver->authority);
     resolver->kind->free(resolver);
