@@ -185,16 +185,20 @@ static bool has_stopped(lull_executor *executor)
     lull_executor_shutdown_gracefully(executor, lull_ns(0), EXIT_WAIT);
     if (lull_executor_state(executor) != LULL_TERMINATED)
         lull_future_await(lull_executor_termination(executor), EXIT_WAIT);
-    return lull_executor_state(executor) == LULL_TERMINATED;
+    return lull_executor_state(executor) == LULL_TERMINATED && lull__executor_join(executor) >= 0;
 }
 
 static bool is_idle(lull_server *server)
 {
     if (server->phase != LULL_PHASE_NEW && server->phase != LULL_PHASE_TERMINATED)
         return false;
-    return has_stopped(server->control) && has_stopped(server->workers) &&
-           (!server->owns_loops || has_stopped(server->loops)) && !server->handlers_away &&
-           !server->connections_open && !server->orders_posted;
+    if (!has_stopped(server->control))
+        return false;
+    /* A worker that is stuck leaves no other thread behind. */
+    bool has_workers = !has_stopped(server->workers);
+    bool has_loops = server->owns_loops && !has_stopped(server->loops);
+    return !has_workers && !has_loops && !server->handlers_away && !server->connections_open &&
+           !server->orders_posted;
 }
 
 static int run_cleanups(lull_server *server)

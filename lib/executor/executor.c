@@ -148,12 +148,8 @@ int lull_worker_pool_new(lull_executor **ret, unsigned threads, size_t max_queue
     return hand_over(ret, pool, r, "a worker pool");
 }
 
-int lull_executor_free(lull_executor *executor)
+int lull__executor_join(lull_executor *executor)
 {
-    if (!executor)
-        return 0;
-    if (executor->group)
-        return -EINVAL;
     if (lull_executor_is_current(executor))
         return -EDEADLK;
     for (size_t i = 0; i < executor->member_count; i++) {
@@ -163,8 +159,17 @@ int lull_executor_free(lull_executor *executor)
     }
     for (size_t i = 0; i < executor->member_count; i++)
         lull__lifecycle_join(executor->members[i]);
-    destroy(executor);
     return 0;
+}
+
+int lull_executor_free(lull_executor *executor)
+{
+    if (!executor)
+        return 0;
+    int r = executor->group ? -EINVAL : lull__executor_join(executor);
+    if (r >= 0)
+        destroy(executor);
+    return r;
 }
 
 /* ---- Members ---- */

@@ -138,6 +138,7 @@ void lull__lifecycle_join(lull_executor *loop)
 {
     if (loop->has_thread)
         lull__thread_join(loop->thread);
+    loop->has_thread = false;
     lull__loop_wake_put_off(); /* the caller may be one of the wakers */
     while (loop->inbox->wakers > 0)
         sched_yield();

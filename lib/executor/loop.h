@@ -14,6 +14,9 @@ lull_executor *lull__loop_current(void);
 size_t lull__executor_loop_count(const lull_executor *executor);
 lull_executor *lull__executor_loop(lull_executor *executor, size_t nth);
 
+/* The part of lull_executor_free() that joins the threads, with its errors. It may be repeated. */
+int lull__executor_join(lull_executor *executor);
+
 /* The time as last read: when the loop woke up, or at lull__loop_refresh_now(). */
 lull__time lull__loop_now(const lull_executor *loop);
 lull__time lull__loop_refresh_now(lull_executor *loop);

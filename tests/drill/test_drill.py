@@ -190,5 +190,6 @@ def test_the_demo_builds_a_server_and_deploys_it_without_loss(processes, tmp_pat
     demo = processes.start(SOURCE / "server/examples/demo", "--deploys", 1,
                            env={"LULL_BUILD": BUILD}, cwd=tmp_path)
     assert demo.wait() == 0
-    for row in (r"calls sent +[1-9]\d*", "calls lost +0", "calls run twice +0"):
+    for row in (r"calls sent +[1-9]\d*", "calls lost +0", "calls run twice +0",
+                "unclean exits +0"):
         assert demo.find_log(f"^{row}$")
