@@ -125,7 +125,7 @@ void lull__pool_attach(void)
         lists = calloc(1, sizeof *lists);
 }
 
-void lull__pool_detach(void)
+void lull__pool_trim(void)
 {
     for (size_t i = 0; lists && i < CLASSES; i++) {
         while (lists->classes[i].first) {
@@ -134,6 +134,13 @@ void lull__pool_detach(void)
             free(block);
         }
     }
+    if (lists)
+        *lists = (free_lists){0};
+}
+
+void lull__pool_detach(void)
+{
+    lull__pool_trim();
     free(lists);
     lists = NULL;
 }

@@ -14,5 +14,8 @@ size_t lull__pool_capacity(const void *memory);
 /* Gives the calling thread free lists, if there is memory for them. */
 void lull__pool_attach(void);
 
+/* Gives back to malloc all that is in the calling thread's lists. */
+void lull__pool_trim(void);
+
 /* Frees the calling thread's lists. A thread that attached calls this before it ends. */
 void lull__pool_detach(void);

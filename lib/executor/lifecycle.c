@@ -12,6 +12,8 @@
 
 /* Even past the timeout, the last pass runs tasks for this long before it cancels the rest. */
 #define MIN_LAST_PASS_TIME LULL__MS(250)
+/* Free lists would otherwise keep the peak of each size for good, and pin the heap around it. */
+#define TRIM_INTERVAL LULL__SEC(5)
 
 static bool advance(lull_executor *loop, lull_state to)
 {
@@ -22,8 +24,12 @@ static bool advance(lull_executor *loop, lull_state to)
 static void *run_loop(void *loop)
 {
     lull__pool_attach();
-    while (lull__loop_turn(loop))
-        continue;
+    for (lull__time trimmed_at = lull__now(); lull__loop_turn(loop);) {
+        if (lull__loop_now(loop) - trimmed_at < TRIM_INTERVAL)
+            continue;
+        trimmed_at = lull__loop_now(loop);
+        lull__pool_trim();
+    }
     lull__pool_detach();
     return NULL;
 }

@@ -4,6 +4,7 @@ import re
 import resource
 from pathlib import Path
 from signal import SIGINT
+from typing import Any
 
 from drain.harness import Fleet, Report
 from drain.host import metrics
@@ -26,7 +27,7 @@ class Subject:
     """drain-server on one loop, so that every client shares a thread with every other."""
 
     def __init__(self, fleet: Fleet, *flags: object, one_loop: bool = True,
-                 **timings: str) -> None:
+                 **timings: Any) -> None:
         self._admin = free_port()
         self.server = fleet.serve("--admin", f"{HOST}:{self._admin}", *["--one-loop"] * one_loop,
                                   *flags, **timings)
