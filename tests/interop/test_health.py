@@ -71,7 +71,7 @@ def test_a_watch_hears_of_each_change_to_its_own_name_and_of_nothing_else(connec
 
 
 def test_only_liveness_is_serving_in_a_drain_whatever_the_program_sets(connect):
-    client = connect(env={"LULL_DRAIN_MIN_REDIRECT": "2s", "LULL_DRAIN_QUIET": "10ms"})
+    client = connect(env={"LULL_DRAIN_MIN_REDIRECT": "4s", "LULL_DRAIN_QUIET": "10ms"})
     whole, live, unknown = map(client.watch, ("", "liveness", "nobody"))
     assert [next(each).status for each in (whole, live, unknown)] == [
         SERVING, SERVING, SERVICE_UNKNOWN]

@@ -155,7 +155,7 @@ def test_messages_may_be_split_and_joined_anywhere(raw):
     body = b"".join(map(framed, notes))
     for size in range(1, 20):
         raw.send_data(stream, body[:size])
-        raw.sync()
+        assert raw.call(UNARY, b"").status == OK  # so that each piece is read by itself
         body = body[size:]
     raw.send_data(stream, body, end=True)
     assert raw.wait(stream).messages == notes and stream.status == OK
