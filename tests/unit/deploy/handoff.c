@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lull/lull.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "net/socket.h"
@@ -18,10 +19,28 @@ static lull_server *prepare(const char *address, int fetched)
     return server;
 }
 
+static int set_flag(void *flag, lull_duration budget)
+{
+    (void)budget;
+    *(atomic_bool *)flag = true;
+    return 0;
+}
+
+/* A server takes over the handoff path on a thread of its own, before its announce hooks run. */
+static void launch(lull_server *server)
+{
+    static atomic_bool announced;
+    announced = false;
+    ck_assert_int_eq(lull_server_add_hook(server, LULL_HOOK_ANNOUNCE, set_flag, &announced), 0);
+    ck_assert_int_eq(lull_server_start(server), 0);
+    while (!announced)
+        usleep(1000);
+}
+
 static lull_server *start(const char *address, int fetched)
 {
     lull_server *server = prepare(address, fetched);
-    ck_assert_int_eq(lull_server_start(server), 0);
+    launch(server);
     return server;
 }
 
@@ -57,7 +76,7 @@ TEST(the_old_server_drains_only_once_its_successor_has_started)
     ck_assert_int_eq(lull_server_free(prepare("unix:grpc", 1)), 0);
     ck_assert_int_eq(lull_server_phase(old), LULL_PHASE_SERVING);
 
-    ck_assert_int_eq(lull_server_start(slow), 0);
+    launch(slow);
     ck_assert(!finish(old));
     assert_serves_and_stop(slow, "unix:grpc");
 }
@@ -69,7 +88,7 @@ TEST(of_two_successors_the_last_to_start_stays)
     lull_server *slow = prepare("unix:grpc", 1);
     lull_server *quick = start("unix:grpc", 1);
     ck_assert(!finish(old));
-    ck_assert_int_eq(lull_server_start(slow), 0);
+    launch(slow);
     ck_assert(!finish(quick));
     assert_serves_and_stop(slow, "unix:grpc");
 }
@@ -80,7 +99,7 @@ TEST(a_successor_can_start_after_the_old_server_has_stopped)
     lull_server *old = start("unix:grpc", 0);
     lull_server *slow = prepare("unix:grpc", 1);
     assert_serves_and_stop(old, "unix:grpc");
-    ck_assert_int_eq(lull_server_start(slow), 0);
+    launch(slow);
     assert_serves_and_stop(slow, "unix:grpc");
     assert_serves_and_stop(start("unix:grpc", 0), "unix:grpc");
 }
