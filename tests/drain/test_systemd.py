@@ -98,7 +98,9 @@ def test_the_units_in_the_manual_are_valid(tmp_path):
     units = [tmp_path / text.split()[1] for text in documented("ini")]
     for unit, text in zip(units, documented("ini")):
         unit.write_text(re.sub("(?<=ExecStart=).*", "/bin/true", text))
-    (tmp_path / "sysinit.target").write_text("[Unit]\n")
-    verdict = subprocess.run([program("systemd-analyze"), "verify", "--man=no", *units],
+    (tmp_path / "basic.target").write_text("[Unit]\n")
+    # As a user's units, because those of the system need a /run/systemd.
+    verdict = subprocess.run([program("systemd-analyze"), "--user", "verify", "--man=no", *units],
+                             env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)},
                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert len(units) == 2 and verdict.returncode == 0 and "hello." not in verdict.stdout
