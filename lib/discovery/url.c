@@ -61,6 +61,9 @@ bool lull__is_dialable(const char *text, int default_port, lull__reason *reason)
     if (port < 0)
         return false;
     int r = lull__address_parse(&address, text, default_port, reason);
+    /* With its port, a host called "unix" would be read as a socket's path. */
+    if (r == -ENOENT)
+        r = lull__address_parse(&address, lull__endpoint_complete(text, port).text, -1, reason);
     if (r == -ENOENT
             ? !host[strspn(host, HOST_NAME_CHARACTERS)] && port > 0
             : r == 0 && !lull__address_is_wildcard(&address) && lull__address_port(&address) > 0)

@@ -56,6 +56,7 @@ static const struct {
     {"etcd:///a", "each host"},
     {"etcd://a,/b", "each host"},
     {"etcd://a:0/b", "each host"},
+    {"etcd://unix/b", "each host"},
     {"etcd://a:65536/b", "each host"},
     {"etcd://a b/c", "each host"},
     {"etcd://0.0.0.0:1/c", "each host"},
