@@ -40,8 +40,8 @@ endpoint *network_new_endpoint(socket_state state, int port)
         .port = port,
         .state = state,
         .window_end = network.plan.receive_buffer,
-        .wrote = {.action = "writes", .socket = number},
-        .has_read = {.action = "reads", .socket = number},
+        .wrote = {.socket = number, .is_output = true},
+        .has_read = {.socket = number},
     };
     return &network.endpoints[number];
 }

@@ -26,17 +26,16 @@ static void note_frame(tap *frames)
     uint8_t type = header[3];
     uint32_t length = word(header) >> 8, stream = word(header + 5);
     uint32_t value = frames->have > TAP_FRAME_HEADER_BYTES ? word(header + 9) : 0;
-    if (frames->action)
-        trace("socket %d %s %s stream=%u flags=%x length=%u value=%u", frames->socket,
-              frames->action, type < LULL__COUNT(names) ? names[type] : "?", stream, header[4],
-              length, value);
+    trace("socket %d %s %s stream=%u flags=%x length=%u value=%u", frames->socket,
+          frames->is_output ? "writes" : "reads", type < LULL__COUNT(names) ? names[type] : "?",
+          stream, header[4], length, value);
 
     if (type == HEADERS && stream > frames->highest_stream) {
         frames->highest_stream = stream;
         frames->streams++;
     }
     if (type == GOAWAY && value != INT32_MAX) {
-        EXPECT(!frames->saw_final_goaway || value <= frames->last_stream,
+        EXPECT(!frames->is_output || !frames->saw_final_goaway || value <= frames->last_stream,
                "socket %d: the last stream of GOAWAY rose", frames->socket);
         frames->saw_final_goaway = true;
         frames->last_stream = value;

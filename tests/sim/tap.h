@@ -6,8 +6,8 @@
 enum { TAP_FRAME_HEADER_BYTES = 9, TAP_PREFACE_BYTES = 24 };
 
 typedef struct {
-    const char *action; /* for the trace, or NULL for none */
     int socket;
+    bool is_output;
     size_t skip; /* set this to pass over a client's preface */
     uint8_t start[TAP_FRAME_HEADER_BYTES + 8];
     size_t have;
