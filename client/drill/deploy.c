@@ -67,12 +67,28 @@ static int start(drill *d, process *server, int port)
     return r < 0 ? r : wait_for_answer(d, server, deadline);
 }
 
-/* Stops `old` and notes how that went. With a `successor`, routing moves there after the lag. */
+/* Notes how a server went whose drain began at `since`. */
+static void note_end(drill *d, const process *old, double since, const char *how)
+{
+    const tally *t = load_tally(d->load);
+    double seconds = old->ended_at - since;
+
+    d->drain_times[d->deploy - 1] = seconds > 0 ? seconds : 0;
+    d->unclean_exits += old->status != 0;
+    if (seconds < 0)
+        say("deploy %u/%u: the old server had ended by itself (%s)", d->deploy, d->options->deploys,
+            process_ending(old));
+    else
+        say("deploy %u/%u: the old server %s after %.2f s (%s); %" PRIu64 " calls sent, %" PRIu64
+            " lost",
+            d->deploy, d->options->deploys, how, seconds, process_ending(old), t->sent, t->lost);
+}
+
+/* With a `successor`, routing moves there after the lag. */
 static int stop(drill *d, process *old, const process *successor)
 {
     const options *o = d->options;
     double signalled_at = now();
-    bool was_running = old->running;
     int r = 0;
 
     d->activity = "draining";
@@ -86,16 +102,8 @@ static int stop(drill *d, process *old, const process *successor)
             process_signal(old, SIGKILL);
         r = drill_pause(d, POLL_SECONDS);
     }
-    d->drain_times[d->deploy - 1] = was_running ? old->ended_at - signalled_at : 0;
-    d->unclean_exits += old->status != 0;
-    if (r >= 0 && was_running)
-        say("deploy %u/%u: the old server ended after %.2f s (%s); %" PRIu64 " calls sent, %" PRIu64
-            " lost",
-            d->deploy, o->deploys, d->drain_times[d->deploy - 1], process_ending(old),
-            load_tally(d->load)->sent, load_tally(d->load)->lost);
-    else if (r >= 0)
-        say("deploy %u/%u: the old server had ended by itself (%s)", d->deploy, o->deploys,
-            process_ending(old));
+    if (r >= 0)
+        note_end(d, old, signalled_at, "ended");
     return r;
 }
 
@@ -121,11 +129,15 @@ static int deploy_lagging(drill *d, process *old, process *other)
 
 static int deploy_same_port(drill *d, process *old, process *other)
 {
+    double started_at = now();
     int r = start(d, other, old->port);
 
     if (r >= 0) /* the probe may have reached the old server */
         r = drill_pause(d, CALM_SECONDS);
-    return r < 0 ? r : stop(d, old, NULL);
+    if (r < 0 || old->running)
+        return r < 0 ? r : stop(d, old, NULL);
+    note_end(d, old, started_at, "ended unasked");
+    return 0;
 }
 
 /* The other server may go only once the clients are back on this one. */

@@ -54,6 +54,12 @@ def test_a_lull_server_loses_nothing(drill, tmp_path, mode):
                     "unclean_exits": 0, "passed": True} == found
 
 
+def test_a_handoff_loses_nothing_and_is_timed(drill, tmp_path):
+    found = figures(drill(*RECORD, "--mode", "same-port", "--deploys", 3, "--json", "--",
+                          built("ledger-server"), env={"HANDOFF": "handoff"}, cwd=tmp_path), 0)
+    assert found["answered"] > 0 and found["median_drain_s"] > 0 and found["unclean_exits"] == 0
+
+
 def test_without_a_method_it_needs_no_knowledge_of_the_server(drill):
     process = drill("--deploys", 1, "--lag", 3, "--", built("ledger-server"))
     assert process.wait() == 0
