@@ -116,8 +116,9 @@ void lull__goaway_sent(lull__h2 *h2, const nghttp2_goaway *frame)
         if (h2->goaway.state == LULL__GOAWAY_NOTICED)
             lull__h2_check(h2, nghttp2_submit_ping(h2->session, 0, NOTICE_PING));
     } else if (!blames_pings(frame)) {
-        /* nghttp2 ends the connection by itself for a breach of the protocol. */
-        explain(h2, "the peer does not follow HTTP/2", frame);
+        /* nghttp2 ends the connection by itself for a breach of the protocol, or without memory. */
+        bool is_ours = frame->error_code == NGHTTP2_INTERNAL_ERROR;
+        explain(h2, is_ours ? "out of memory" : "the peer does not follow HTTP/2", frame);
         h2->condition = LULL__MAX(h2->condition, LULL__H2_BROKEN);
     }
 }

@@ -178,6 +178,8 @@ def test_half_sent_messages(plain):
                 client.send_data(streams[-1], most_of_one)
             client.sync()
         assert {stream.status for stream in streams} == {None, RESOURCE_EXHAUSTED}
+        # The budget refused them, and not the cap.
+        assert all("no room" in stream.status_message for stream in streams if stream.status)
         honest.wait_calls()
 
 
