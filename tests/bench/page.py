@@ -45,7 +45,7 @@ def chart(results: Sequence[Result]) -> str:
     """A bar for each lead over the best peer, with a mark at its target."""
     bars = [(each, each.ratio, each.target.lead) for each in results
             if each.ratio and each.target.lead]
-    left, span, top, pitch, longest = 360, 400, 56, 24, 8.0
+    left, span, top, pitch, longest = 390, 400, 56, 24, 8.0
     scale = span / min(longest, max(max(ratio, lead) for _, ratio, lead in bars))
     bottom = top + pitch * len(bars)
     parts = [
