@@ -42,7 +42,8 @@ const char *lull__retries_fault(const lull_channel_options *options)
 
 void lull__retries_init(lull__retries *retries, const lull_channel_options *options)
 {
-    double ratio = options->retry_token_ratio ? options->retry_token_ratio : DEFAULT_TOKEN_RATIO;
+    double ratio =
+        options->retry_token_ratio != 0 ? options->retry_token_ratio : DEFAULT_TOKEN_RATIO;
     *retries = (lull__retries){
         .max_transparent = options->max_transparent_retries,
         .tokens = options->retry_tokens * TOKEN,
@@ -99,7 +100,7 @@ int lull__retries_add(lull__retries *retries, const lull_retry_policy *policy)
         .max_attempts = given.max_attempts ? given.max_attempts : DEFAULT_MAX_ATTEMPTS,
         .backoff = {lull__duration_or(given.initial_backoff, DEFAULT_INITIAL_BACKOFF),
                     lull__duration_or(given.max_backoff, DEFAULT_MAX_BACKOFF),
-                    given.backoff_multiplier ? given.backoff_multiplier : DEFAULT_MULTIPLIER},
+                    given.backoff_multiplier != 0 ? given.backoff_multiplier : DEFAULT_MULTIPLIER},
         .length = length,
     };
     memcpy(kept->methods, methods, length + 1);

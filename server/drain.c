@@ -65,8 +65,8 @@ static void begin_redirect(lull_server *server)
     lull__doors_steer_away(server);
     lull__shards_order(server, LULL__ORDER_REDIRECT);
     lull__log(LULL_LOG_INFO,
-              "drain: redirect: asking %zu connections to leave, until none comes back for %.2f s",
-              (size_t)server->connections_open, lull__seconds(server->settings.drain.quiet));
+              "drain: redirect: asking clients to leave, until none comes back for %.2f s",
+              lull__seconds(server->settings.drain.quiet));
 }
 
 static lull__time check_redirect(lull_server *server, lull__time now)
@@ -104,7 +104,7 @@ static void begin_finish(lull_server *server)
 {
     lull_server_stats stats = {.size = sizeof stats};
     lull_server_get_stats(server, &stats);
-    lull__log(LULL_LOG_INFO, "drain: finish: waiting for %ju calls on %ju connections",
+    lull__log(LULL_LOG_INFO, "drain: finish: waiting for open calls (%ju) and connections (%ju)",
               (uintmax_t)stats.calls_open, (uintmax_t)stats.connections_open);
 }
 

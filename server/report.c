@@ -46,7 +46,7 @@ void lull__report_log(const lull_drain_report *report)
         total += seconds[phase];
     }
     if (report->handlers_running)
-        lull__log(LULL_LOG_WARNING, "drain: %ju handlers have not returned",
+        lull__log(LULL_LOG_WARNING, "drain: handlers that have not returned: %ju",
                   (uintmax_t)report->handlers_running);
     lull__log(LULL_LOG_INFO,
               "drain: over in %.2f s: %ju completed, %ju rejected, %ju cancelled, %ju aborted "

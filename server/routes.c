@@ -70,7 +70,8 @@ int lull__routes_init(lull__routes *routes)
 {
     int r = grow(routes);
     if (r >= 0)
-        routes->items[routes->count++] = (lull__route){.method = {"*", LULL_BIDI_STREAMING}};
+        routes->items[routes->count++] =
+            (lull__route){.method = {.path = "*", .kind = LULL_BIDI_STREAMING}};
     return r;
 }
 

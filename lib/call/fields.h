@@ -28,7 +28,7 @@ static inline int lull__fields_init(lull__fields *fields, const lull__metadata *
 }
 
 static inline void lull__fields_add(lull__fields *fields, const char *name, const char *value,
-                                    int kind)
+                                    unsigned kind)
 {
     fields->items[fields->count++] =
         (lull__h2_header){name, value, strlen(name), strlen(value), kind};

@@ -48,9 +48,9 @@ int lull__call_frame(const lull_call *call, const ProtobufCMessage *message,
     }
     if (r >= 0 && compression) {
         lull__block *plain = block;
-        lull_bytes source = plain ? (lull_bytes){plain->bytes + LULL__PREFIX_BYTES,
-                                                 plain->size - LULL__PREFIX_BYTES}
-                                  : *bytes;
+        lull_bytes source = message ? (lull_bytes){plain->bytes + LULL__PREFIX_BYTES,
+                                                   plain->size - LULL__PREFIX_BYTES}
+                                    : *bytes;
         r = lull__compress(compression, source, LULL__PREFIX_BYTES, &block);
         lull__block_unref(plain);
     }
