@@ -59,24 +59,31 @@ static size_t classify(size_t *size)
     return LINEAR_CLASSES + (bits - LINEAR_BITS) * 4 + (quarters - 4);
 }
 
+/* Out of line, so that taking from a list needs no stack frame. */
+__attribute__((noinline)) static void *allocate_anew(size_t size, size_t size_class)
+{
+    header *block = size < PTRDIFF_MAX - sizeof *block ? malloc(sizeof *block + size) : NULL;
+    if (!block)
+        return NULL;
+    block->capacity = size;
+    block->size_class = size_class;
+    free_lists *own = lists;
+    if (own && size_class < CLASSES &&
+        own->classes[size_class].max_idle_bytes < MAX_IDLE_BYTES_PER_CLASS)
+        own->classes[size_class].max_idle_bytes += size;
+    return block + 1;
+}
+
 void *lull__pool_alloc(size_t size)
 {
     size_t size_class = classify(&size);
     free_lists *own = lists;
     header *block = own && size_class < CLASSES ? own->classes[size_class].first : NULL;
-    if (block) {
-        own->classes[size_class].first = block->next;
-        own->classes[size_class].idle_bytes -= size;
-        own->idle_bytes -= size;
-    } else {
-        block = size < PTRDIFF_MAX - sizeof *block ? malloc(sizeof *block + size) : NULL;
-        if (!block)
-            return NULL;
-        block->capacity = size;
-        if (own && size_class < CLASSES &&
-            own->classes[size_class].max_idle_bytes < MAX_IDLE_BYTES_PER_CLASS)
-            own->classes[size_class].max_idle_bytes += size;
-    }
+    if (!block)
+        return allocate_anew(size, size_class);
+    own->classes[size_class].first = block->next;
+    own->classes[size_class].idle_bytes -= size;
+    own->idle_bytes -= size;
     block->size_class = size_class;
     return block + 1;
 }
