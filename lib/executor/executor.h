@@ -12,6 +12,7 @@
 #include "executor/inbox.h"
 #include "executor/poller.h"
 #include "executor/sync.h"
+#include "executor/vigil.h"
 #include "executor/workers.h"
 
 enum { LULL__MAX_WAKES_PUT_OFF = 8 };
@@ -44,6 +45,7 @@ struct lull_executor { /* NOLINT(clang-analyzer-optin.performance.Padding): apar
     lull__task_queue deferred;
     lull__alarms alarms;
     lull__list resources;
+    lull__vigil vigil;
     bool sent_to_itself, is_in_round; /* of deferred tasks */
     lull_executor *to_wake[LULL__MAX_WAKES_PUT_OFF];
     size_t n_to_wake;

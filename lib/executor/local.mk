@@ -14,6 +14,8 @@ libcore_la_SOURCES += \
 	lib/executor/sync.h \
 	lib/executor/thread.c lib/executor/thread.h \
 	lib/executor/timer.c \
+	lib/executor/vigil.c \
+	lib/executor/vigil.h \
 	lib/executor/workers.c lib/executor/workers.h
 
 check_PROGRAMS += tests/unit/test-executor
@@ -29,6 +31,7 @@ tests_unit_test_executor_SOURCES = \
 	tests/unit/executor/loop.c \
 	tests/unit/executor/memory.c \
 	tests/unit/executor/timer.c \
+	tests/unit/executor/vigil.c \
 	tests/unit/executor/workers.c
 tests_unit_test_executor_LDFLAGS = $(FAILING_ALLOCATIONS)
 tests_unit_test_executor_LDADD = $(UNIT_LDADD)

@@ -187,7 +187,8 @@ static lull__time prepare_to_sleep(lull_executor *loop)
     if (loop->check_at)
         until = LULL__MIN(until, loop->check_at);
     bool has_work = until <= loop->now || loop->deferred.first;
-    return !has_work && lull__inbox_fall_asleep(loop->inbox) ? until : 0;
+    bool stays_awake = has_work || lull__vigil_is_kept(&loop->vigil);
+    return !stays_awake && lull__inbox_fall_asleep(loop->inbox) ? until : 0;
 }
 
 static void wake_up(lull_executor *loop)
@@ -204,6 +205,14 @@ void lull__loop_handle_io(lull_executor *loop, lull__watch_fn *ready, void *arg,
     run_deferred(loop);
 }
 
+/* A loop with sockets keeps none: its next task waits for the network, and not for a thread. */
+static void consider_vigil(lull_executor *loop, bool ran_tasks)
+{
+    bool has_only_tasks = lull__list_is_empty(&loop->resources);
+    lull__vigil_note_turn(&loop->vigil, ran_tasks,
+                          has_only_tasks ? lull__poller_wake_time(loop->poller) : 0, loop->now);
+}
+
 bool lull__loop_turn(lull_executor *loop)
 {
     turning = loop;
@@ -217,6 +226,7 @@ bool lull__loop_turn(lull_executor *loop)
     run_deferred(loop);
 
     bool ran_tasks = run_tasks(loop);
+    consider_vigil(loop, ran_tasks);
     bool alive = loop->state <= LULL_STARTED || lull__lifecycle_wind_down(loop, ran_tasks);
     turning = NULL;
     return alive;

@@ -14,11 +14,17 @@
 /* An epoll instance and the two ends of a pipe for signals. */
 enum { DESCRIPTORS_PER_BASE = 3 };
 
+/* A wake-up that takes longer had to wait for a CPU. */
+#define LONGEST_WAKE_TIME (LULL__MS(1) / 10)
+enum { WAKE_TIMES_AVERAGED = 8 };
+
 struct lull__poller {
     struct event_base *base;
     struct event *wake_event, *timer_event;
     int wake_fd, timer_fd;
     lull__time timer_due;
+    _Atomic lull__time woken_at;
+    lull__time wake_time;
 };
 
 /* An event for each direction, so that changing one is a single system call. */
@@ -60,8 +66,13 @@ static void on_own_descriptor(evutil_socket_t fd, short what, void *arg)
 {
     (void)what;
     lull__poller *poller = arg;
-    if (fd == poller->timer_fd)
+    if (fd == poller->timer_fd) {
         poller->timer_due = LULL__NEVER;
+        return;
+    }
+    lull__time woken_at = atomic_load_explicit(&poller->woken_at, memory_order_relaxed);
+    lull__time took = LULL__MIN(lull__now() - woken_at, LONGEST_WAKE_TIME);
+    poller->wake_time += (took - poller->wake_time) / WAKE_TIMES_AVERAGED;
 }
 
 /* Edge-triggered: each write and each expiry is reported anew, so neither is ever read. */
@@ -138,7 +149,13 @@ void lull__poller_wait(lull__poller *poller, lull__time until)
 
 void lull__poller_wake(lull__poller *poller)
 {
+    atomic_store_explicit(&poller->woken_at, lull__now(), memory_order_relaxed);
     eventfd_write(poller->wake_fd, 1);
+}
+
+lull__time lull__poller_wake_time(const lull__poller *poller)
+{
+    return poller->wake_time;
 }
 
 struct event_base *lull__loop_event_base(lull_executor *loop)

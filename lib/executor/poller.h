@@ -17,3 +17,6 @@ void lull__poller_wait(lull__poller *poller, lull__time until);
 
 /* Ends the current wait, or else the next. Any thread. */
 void lull__poller_wake(lull__poller *poller);
+
+/* How long it has lately taken from lull__poller_wake() until the loop's thread ran. */
+lull__time lull__poller_wake_time(const lull__poller *poller);

@@ -87,6 +87,13 @@ void lull__poller_wait(lull__poller *poller, lull__time until)
         continue;
 }
 
+/* The clock stands still while a loop polls, so a vigil would never end. */
+lull__time lull__poller_wake_time(const lull__poller *poller)
+{
+    (void)poller;
+    return 0;
+}
+
 void lull__poller_wake(lull__poller *poller)
 {
     poller->woken = true;
