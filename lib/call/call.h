@@ -119,6 +119,7 @@ struct lull_call {
     lull__list link; /* in the connection's calls */
     lull__h2_stream stream;
     lull__gatherer gatherer;
+    lull__low_water_share low_water;
     size_t uncredited, interceptors_reached;
     size_t held; /* its part of the connection's account, and later of `orphan_of` */
     lull__budget *orphan_of;

@@ -5,6 +5,7 @@
 #include <lull/call.h>
 
 #include "call/budget.h"
+#include "call/lowwater.h"
 #include "call/peer.h"
 #include "executor/loop.h"
 #include "h2/h2.h"
@@ -70,6 +71,7 @@ struct lull__connection {
     size_t unacknowledged;
     lull__time wrote_at; /* while output waits: when the socket last took some; else LULL__NEVER */
     lull__time heard_at;
+    lull__low_water low_water;
     lull__time close_at; /* LULL__NEVER unless it is broken */
 
     /* Once it is closed: */

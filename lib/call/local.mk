@@ -13,6 +13,8 @@ libcore_la_SOURCES += \
 	lib/call/headers.c \
 	lib/call/interceptors.c \
 	lib/call/interceptors.h \
+	lib/call/lowwater.c \
+	lib/call/lowwater.h \
 	lib/call/messages.c \
 	lib/call/meta.c \
 	lib/call/outcome.c \

@@ -79,6 +79,7 @@ static void take_streamed(lull_call *call, lull__block *block, lull_bytes bytes)
 static void take_whole(lull_call *call, lull_bytes *input)
 {
     const uint8_t *first = input->data;
+    lull__time now = call->connection->heard_at;
     size_t size = 0;
     while (input->size - size >= LULL__PREFIX_BYTES) {
         const uint8_t *frame = first + size;
@@ -86,6 +87,7 @@ static void take_whole(lull_call *call, lull_bytes *input)
         if (whole > input->size - size || !check_prefix(call, frame) || !admit(call, size + whole))
             break;
         size += whole;
+        lull__low_water_note_message(&call->connection->low_water, whole, now);
         if (!lull__call_receives_stream(call)) {
             take_single(call, frame);
             break;
@@ -115,6 +117,16 @@ static void gather(lull_call *call, lull_bytes *input)
     }
 }
 
+/* A stream that has used up its window is not about to bring the rest of its message. */
+static void expect_the_rest(lull_call *call)
+{
+    size_t missing = is_listening(call) ? lull__gather_missing(&call->gatherer) : 0;
+    if (missing)
+        missing = LULL__MIN(missing, lull__h2_stream_window(&call->stream));
+    if (missing || call->low_water.expected)
+        lull__low_water_expect(&call->connection->low_water, &call->low_water, missing);
+}
+
 void lull__call_on_data(lull__h2_stream *stream, lull_bytes bytes)
 {
     lull_call *call = lull__call_of(stream);
@@ -125,6 +137,7 @@ void lull__call_on_data(lull__h2_stream *stream, lull_bytes bytes)
         if (bytes.size && is_listening(call))
             gather(call, &bytes);
     }
+    expect_the_rest(call);
     lull__call_lock(call);
     lull__room_account(call);
     if (call->uncredited >= LULL__CREDIT_STEP)

@@ -33,6 +33,8 @@ static bool read_once(lull__connection *connection)
         connection->heard_at = lull__loop_now(connection->loop);
         /* While it lingers too, which counts the streams that came too late. */
         lull__h2_receive(connection->h2, (lull_bytes){buffer, (size_t)size}, connection->heard_at);
+        lull__low_water_adjust(&connection->low_water, &connection->transport, (size_t)size,
+                               connection->heard_at);
     } else if (size == 0) {
         lull__connection_lose(connection, "the peer closed the connection");
     } else if (size != -EAGAIN) {
@@ -185,14 +187,16 @@ void lull__traffic_move(lull__connection *connection)
 
 lull__time lull__traffic_next_tick(const lull__connection *connection)
 {
+    lull__time next =
+        LULL__MIN(connection->close_at, lull__low_water_next_tick(&connection->low_water));
     if (connection->wrote_at == LULL__NEVER)
-        return connection->close_at;
+        return next;
     lull__time now = lull__loop_now(connection->loop);
     lull__time check =
         connection->state == LULL__CONNECTION_LINGERING
             ? LULL__MAX(connection->heard_at + LINGER_SILENCE, now + LINGER_POLL)
             : lull__after(now, connection->config->write_timeout / CHECKS_PER_WRITE_TIMEOUT);
-    return LULL__MIN(check, connection->close_at);
+    return LULL__MIN(check, next);
 }
 
 /* A slow reader frees the kernel's buffer long before the socket counts as writable again. */
@@ -207,6 +211,7 @@ static bool has_stalled(lull__connection *connection, lull__time now)
 
 void lull__traffic_tick(lull__connection *connection, lull__time now)
 {
+    lull__low_water_tick(&connection->low_water, &connection->transport, now);
     if (now >= connection->close_at || lull__h2_condition(connection->h2) == LULL__H2_DEAD)
         lull__connection_close(connection, "the peer broke the rules of HTTP/2");
     else if (connection->wrote_at == LULL__NEVER)

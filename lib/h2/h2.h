@@ -115,6 +115,9 @@ static inline size_t lull__h2_stream_unsent(const lull__h2_stream *stream)
     return stream->queue.size - stream->offset;
 }
 
+/* How much more the peer may send, once it has the credit that was given so far. */
+size_t lull__h2_stream_window(const lull__h2_stream *stream);
+
 /* Lets the peer send `size` more. If the reader `keeps_up`, the window grows. */
 void lull__h2_stream_credit(lull__h2_stream *stream, size_t size, bool keeps_up);
 

@@ -134,6 +134,12 @@ void lull__h2_stream_push(lull__h2_stream *stream)
     }
 }
 
+size_t lull__h2_stream_window(const lull__h2_stream *stream)
+{
+    int32_t size = nghttp2_session_get_stream_local_window_size(stream->h2->session, stream->id);
+    return (size_t)LULL__MAX(size, 0);
+}
+
 void lull__h2_stream_credit(lull__h2_stream *stream, size_t size, bool keeps_up)
 {
     lull__h2 *h2 = stream->h2;

@@ -164,6 +164,11 @@ int lull__socket_shutdown_write(int fd)
     return checked(shutdown(fd, SHUT_WR));
 }
 
+void lull__socket_set_low_water(int fd, size_t size)
+{
+    set_option(fd, SOL_SOCKET, SO_RCVLOWAT, (int)size);
+}
+
 void lull__socket_shutdown_read(int fd)
 {
     shutdown(fd, SHUT_RD);

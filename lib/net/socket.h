@@ -30,6 +30,10 @@ ssize_t lull__socket_read(int fd, void *buffer, size_t size);
 ssize_t lull__socket_write(int fd, const struct iovec *parts, size_t count);
 int lull__socket_shutdown_write(int fd);
 
+/* The socket counts as readable only with `size` bytes, or at the end of input. A read still takes
+ * whatever is there. */
+void lull__socket_set_low_water(int fd, size_t size);
+
 /* Makes the socket readable for good, so that its owner comes back for the end of input. */
 void lull__socket_shutdown_read(int fd);
 

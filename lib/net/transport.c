@@ -197,6 +197,13 @@ ssize_t lull__transport_read(lull__transport *transport, void *buffer, size_t si
     return r;
 }
 
+void lull__transport_set_low_water(const lull__transport *transport, size_t size)
+{
+    /* OpenSSL may hold most of a record already. */
+    size_t held = transport->tls ? RECORD_BYTES : 0;
+    lull__socket_set_low_water(transport->fd, size > held ? size - held : 1);
+}
+
 typedef struct {
     const struct iovec *part;
     size_t offset;

@@ -25,6 +25,9 @@ int lull__transport_handshake(lull__transport *transport);
 /* 0 at the end of input. Unless it fills `buffer`, nothing is left to read above the kernel. */
 ssize_t lull__transport_read(lull__transport *transport, void *buffer, size_t size);
 
+/* Until `size` more bytes can be read, the socket need not count as readable. 0 is for any. */
+void lull__transport_set_low_water(const lull__transport *transport, size_t size);
+
 /* Takes some of the bytes, which may leave a backlog. -EAGAIN while an earlier backlog remains. */
 ssize_t lull__transport_write(lull__transport *transport, const struct iovec *parts, size_t count);
 

@@ -33,4 +33,11 @@ bool lull__gather_prefix(lull__gatherer *gatherer, lull_bytes *input);
  * included, once it is whole; else 0, or -ENOMEM. */
 int lull__gather_message(lull__gatherer *gatherer, lull_bytes *input, lull__block **ret);
 
+/* The bytes that the message still lacks; 0 until its prefix is whole. */
+static inline size_t lull__gather_missing(const lull__gatherer *gatherer)
+{
+    const lull__block *block = gatherer->block;
+    return block ? LULL__PREFIX_BYTES + lull__frame_size(gatherer->prefix) - block->size : 0;
+}
+
 void lull__gather_clear(lull__gatherer *gatherer);

@@ -6,7 +6,7 @@ import pytest
 from hyperframe.frame import PingFrame
 
 from drain.harness import OK, STYLES, Job, Report, Result, sequences
-from support.peer import DEFAULT_WINDOW_BYTES
+from support.peer import DEFAULT_WINDOW_BYTES, FRAME_BYTES, framed
 
 REPLY_BYTES = 3_000_000
 
@@ -142,3 +142,23 @@ def test_a_stream_that_begins_after_the_time_to_move_is_told_too(plain, style):
     client.close()
     assert server.report() == Report(completed=1)
     plain.audit()
+
+
+def test_a_large_request_that_stalls_holds_up_neither_other_calls_nor_the_drain(fleet):
+    server = fleet.serve()
+    client = fleet.raw(server.address)
+    client.sync()
+    request = framed(Job(payload=bytes(500_000)).SerializeToString())
+    large = client.open("/drain.v1.OnLoop/Unary")
+    client.send_data(large, request[:FRAME_BYTES])
+    client.sync()
+    client.send_data(large, request[FRAME_BYTES:2 * FRAME_BYTES])
+    client.sync()
+    assert client.wait(client.begin()).status == OK
+
+    server.signal()
+    client.wait_goaway(2)
+    client.send_data(large, request[2 * FRAME_BYTES:], end=True)
+    assert client.wait(large).status == OK
+    client.close()
+    assert server.report() == Report(completed=1)

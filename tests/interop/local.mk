@@ -41,6 +41,7 @@ tests_unit_test_call_SOURCES = \
 	tests/unit/call/connections.c \
 	tests/unit/call/deadlines.c \
 	tests/unit/call/interceptors.c \
+	tests/unit/call/lowwater.c \
 	tests/unit/call/messages.c \
 	tests/unit/call/metadata.c \
 	tests/unit/call/outcome.c \

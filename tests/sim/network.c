@@ -334,8 +334,8 @@ static bool is_readable(const endpoint *to)
     }
     if (to->host && (lull__now() < to->readable_from || lull__now() < to->host->deaf_until))
         return false;
-    return to->arrived > to->read || to->has_got_fin || to->is_shut_for_reading ||
-           to->state == SOCKET_RESET;
+    return to->arrived - to->read >= LULL__MAX(to->low_water, 1) || to->has_got_fin ||
+           to->is_shut_for_reading || to->state == SOCKET_RESET;
 }
 
 /* As in Linux, a socket is writable only once a third of its buffer is free. */

@@ -41,6 +41,7 @@ typedef struct endpoint {
     uint8_t *ring; /* what it wrote and the peer has not read */
     uint64_t written, sent, acknowledged, window_end;
     uint64_t arrived, read, read_when_told;
+    size_t low_water;
     lull__time queued_at, path_busy_until, readable_from;
 
     /* For the checks. */

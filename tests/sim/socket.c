@@ -112,6 +112,12 @@ int lull__socket_shutdown_write(int fd)
     return 0;
 }
 
+/* Linux caps the mark at half of the largest receive buffer. */
+void lull__socket_set_low_water(int fd, size_t size)
+{
+    network_endpoint(fd)->low_water = LULL__MIN(size, network.plan.receive_buffer / 2);
+}
+
 void lull__socket_shutdown_read(int fd)
 {
     network_endpoint(fd)->is_shut_for_reading = true;

@@ -21,6 +21,24 @@ TEST_EACH(a_request_and_its_response_arrive_whole, LULL__COUNT(SIZES))
 }
 END_TEST
 
+TEST(the_window_is_what_the_peer_may_still_send)
+{
+    pair_join();
+    probe *out = request(0, false), *in = &server.streams[0];
+    exchange();
+    in->hoards = true;
+    size_t window = lull__h2_stream_window(&in->stream);
+    send_more(out, 1000, false);
+    exchange();
+    ck_assert_uint_eq(lull__h2_stream_window(&in->stream), window - 1000);
+    send_more(out, window, false);
+    exchange();
+    ck_assert_uint_eq(in->received, window);
+    ck_assert_uint_eq(lull__h2_stream_window(&in->stream), 0);
+    pair_free();
+}
+END_TEST
+
 TEST(a_stream_that_ran_dry_goes_on_when_pushed)
 {
     pair_join();
