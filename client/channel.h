@@ -1,8 +1,8 @@
 /* The inside of a channel, for the files of this folder. Functions are for the channel's loop. */
 #pragma once
 
+#include "base/backoff.h"
 #include "call/call.h"
-#include "client/backoff.h"
 #include "client/balancer.h"
 #include "client/resolver.h"
 #include "client/retry.h"

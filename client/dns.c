@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/backoff.h"
+#include "base/backoff.h"
 #include "client/lookup.h"
 #include "executor/loop.h"
 

@@ -3,8 +3,6 @@ pkginclude_HEADERS += lib/include/lull/client.h
 libcore_la_SOURCES += \
 	client/backend.c \
 	client/backend.h \
-	client/backoff.c \
-	client/backoff.h \
 	client/balancer.c \
 	client/balancer.h \
 	client/channel.c \

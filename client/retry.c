@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/backoff.h"
 #include "base/options.h"
-#include "client/backoff.h"
 
 enum { DEFAULT_MAX_ATTEMPTS = 3, MAX_TOKENS = 1000, TOKEN = 1000, IMMEDIATE_RETRIES = 2 };
 #define DEFAULT_CODES LULL_CODE_BIT(LULL_UNAVAILABLE)

@@ -2,6 +2,7 @@ pkginclude_HEADERS += lib/include/lull/base.h lib/include/lull/log.h lib/include
 
 libcore_la_SOURCES += \
 	lib/base/arena.c lib/base/arena.h \
+	lib/base/backoff.c lib/base/backoff.h \
 	lib/base/block.c lib/base/block.h \
 	lib/base/clock.c lib/base/clock.h \
 	lib/base/list.h \
@@ -17,6 +18,7 @@ check_PROGRAMS += tests/unit/test-base
 TESTS += tests/unit/test-base
 tests_unit_test_base_SOURCES = \
 	tests/unit/base/arena.c \
+	tests/unit/base/backoff.c \
 	tests/unit/base/log.c \
 	tests/unit/base/options.c \
 	tests/unit/base/pool.c \

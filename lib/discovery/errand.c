@@ -7,14 +7,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/backoff.h"
 #include "base/macros.h"
-#include "base/random.h"
 #include "executor/sync.h"
 #include "executor/thread.h"
 
 #define STUCK_AFTER LULL__SEC(1)
-#define FIRST_BACK_OFF LULL__MS(125)
-enum { MAX_DOUBLINGS = 4 };
+/* With its jitter, the longest stays below 2 s. */
+static const lull__backoff AFTER_FAILURES = {LULL__MS(100), LULL__MS(1600), 2};
 
 static void release_all(lull__errand *errand)
 {
@@ -137,7 +137,6 @@ void lull__errand_sleep(lull__errand *errand, lull__time deadline)
 
 void lull__errand_back_off(lull__errand *errand)
 {
-    lull__time most = FIRST_BACK_OFF << errand->failures;
-    errand->failures += errand->failures < MAX_DOUBLINGS;
-    lull__errand_sleep(errand, lull__now() + most - lull__random_below(most / 2));
+    lull__time wait = lull__backoff_wait(&AFTER_FAILURES, ++errand->failures);
+    lull__errand_sleep(errand, lull__now() + wait);
 }

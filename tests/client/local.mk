@@ -2,7 +2,6 @@ check_PROGRAMS += tests/unit/test-client
 TESTS += tests/unit/test-client
 tests_unit_test_client_SOURCES = \
 	tests/support/allocation.c tests/support/allocation.h \
-	tests/unit/client/backoff.c \
 	tests/unit/client/balancer.c \
 	tests/unit/client/channel.c \
 	tests/unit/client/fixture.c tests/unit/client/fixture.h \

@@ -1,5 +1,5 @@
 /* Exponential back-off with jitter. */
-#include "client/backoff.h"
+#include "base/backoff.h"
 
 #include "base/random.h"
 
