@@ -254,7 +254,7 @@ static void set_authority(resolver *self)
 
 static int create(lull__resolver **ret, const char *target, lull__reason *reason)
 {
-    lull__reason_set(reason, "out of memory");
+    lull__reason_set(reason, LULL__OUT_OF_MEMORY);
     resolver *self = calloc(1, sizeof *self);
     if (!self)
         return -ENOMEM;

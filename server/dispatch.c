@@ -43,7 +43,7 @@ bool lull__dispatch_route(lull_call *call, const char *path, size_t size)
     if (copy)
         call->method.path = copy;
     else if (route->raw)
-        lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, "out of memory");
+        lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, LULL__OUT_OF_MEMORY);
     return route->raw != NULL;
 }
 

@@ -128,9 +128,8 @@ static void on_accepted(void *arg, int fd, const lull__address *peer)
     int r = fd < 0 ? fd : lull__shards_admit(server, fd, peer, door->tls);
     if (r >= 0)
         return;
-    /* The first, the second, the fourth and so on, so that a flood cannot fill the log. */
     uint64_t count = ++server->connections_refused;
-    if (!(count & (count - 1)))
+    if (lull__log_is_due(count))
         lull__log(LULL_LOG_WARNING, "refused a connection on %s (%ju so far): %s", door->name.text,
                   (uintmax_t)count, r == -EUSERS ? "max_connections are open" : strerror(-r));
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/log.h"
 #include "grpc/health/v1/health.lull.h"
 
 #define STATUS(name) LULL__GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##name
@@ -183,7 +184,7 @@ static void on_watch(lull_call *call, const health_request *request, void *healt
         return;
     if (self)
         free_watch(call, self);
-    lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, "out of memory");
+    lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, LULL__OUT_OF_MEMORY);
 }
 
 int lull__health_new(lull__health **ret)

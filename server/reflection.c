@@ -53,7 +53,7 @@ static void tell_file(const lull__catalog *catalog, const lull__catalog_file *fi
     out->response.message_response_case = TELLS(FILE_DESCRIPTOR_RESPONSE);
     out->response.file_descriptor_response = &out->files;
     if (!out->files.file_descriptor_proto)
-        tell_error(out, LULL_RESOURCE_EXHAUSTED, "out of memory");
+        tell_error(out, LULL_RESOURCE_EXHAUSTED, LULL__OUT_OF_MEMORY);
 }
 
 static void tell_extensions(const lull__catalog *catalog, char *type, answer *out)
@@ -69,7 +69,7 @@ static void tell_extensions(const lull__catalog *catalog, char *type, answer *ou
     out->response.message_response_case = TELLS(ALL_EXTENSION_NUMBERS_RESPONSE);
     out->response.all_extension_numbers_response = &out->numbers;
     if (!out->numbers.extension_number)
-        tell_error(out, LULL_RESOURCE_EXHAUSTED, "out of memory");
+        tell_error(out, LULL_RESOURCE_EXHAUSTED, LULL__OUT_OF_MEMORY);
 }
 
 static void tell(lull__reflection *self, const TYPE(ServerReflectionRequest) * request, answer *out)
@@ -141,7 +141,7 @@ static void on_call(lull_call *call, void *arg)
 {
     static const lull_watcher watcher = {sizeof watcher, .ready = on_ready, .drain = on_ready};
     if (lull_call_watch(call, &watcher, arg) < 0)
-        lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, "out of memory");
+        lull_call_finish(call, LULL_RESOURCE_EXHAUSTED, LULL__OUT_OF_MEMORY);
 }
 
 int lull__reflection_new(lull__reflection **ret, lull_server *server)

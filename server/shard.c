@@ -209,11 +209,10 @@ int lull__shards_admit(lull_server *server, int fd, const lull__address *peer, l
     return r;
 }
 
-/* The first, the second, the fourth and so on, so that a flood cannot fill the log. */
 static void log_dismissal(lull__connection *connection)
 {
     uint64_t count = ++lull__served(connection)->shard->server->connections_dismissed;
-    if (!(count & (count - 1)))
+    if (lull__log_is_due(count))
         lull__log(LULL_LOG_WARNING, "closed the connection from %s (%ju so far): %s",
                   connection->peer->address, (uintmax_t)count,
                   lull__connection_failure(connection));

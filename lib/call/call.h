@@ -45,7 +45,8 @@ typedef enum { LULL__NOT_CUT, LULL__CUT_BY_USER, LULL__CUT_BY_PEER, LULL__CUT_BY
 
 /* What the loop has read of the header block or the response that is coming in. */
 typedef struct {
-    int http_status; /* on a server: the one to answer with, if it is not 200 */
+    int http_status;          /* client */
+    const char *http_refusal; /* server: the :status to answer with, or NULL for 200 */
     bool is_post, is_grpc, has_code, has_trailers;
     bool is_foreign; /* gRPC, but not protobuf */
     bool has_unknown_encoding;

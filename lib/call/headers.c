@@ -9,7 +9,7 @@
 #include "wire/status.h"
 #include "wire/timeout.h"
 
-enum { HTTP_OK = 200, HTTP_BAD_METHOD = 405, HTTP_BAD_TYPE = 415, MAX_PUSHBACK_DIGITS = 9 };
+enum { HTTP_OK = 200, MAX_PUSHBACK_DIGITS = 9 };
 
 #define EQUALS(text, size, literal) \
     ((size) == sizeof(literal) - 1 && memcmp(text, literal, sizeof(literal) - 1) == 0)
@@ -152,10 +152,10 @@ static void check_request(lull_call *call)
 {
     lull__incoming *incoming = &call->incoming;
     if (!incoming->is_post) {
-        incoming->http_status = HTTP_BAD_METHOD;
+        incoming->http_refusal = "405";
         lull__call_complain(call, LULL_INTERNAL, "gRPC needs the HTTP method POST");
     } else if (!incoming->is_grpc || (incoming->is_foreign && call->method.request)) {
-        incoming->http_status = HTTP_BAD_TYPE;
+        incoming->http_refusal = "415";
         lull__call_complain(call, LULL_INTERNAL, "the content-type is not application/grpc");
     } else if (!lull__account_admits(&call->connection->account, call->arena.size)) {
         lull__call_complain(call, LULL_RESOURCE_EXHAUSTED, "the server has no room for a call");

@@ -7,15 +7,12 @@
 #include "wire/compression.h"
 #include "wire/status.h"
 
-enum { HTTP_BAD_METHOD = 405 };
-
 static void add_opening(lull__fields *fields, const lull_call *call)
 {
-    int status = call->incoming.http_status;
-    const char *text = !status ? "200" : status == HTTP_BAD_METHOD ? "405" : "415";
-    lull__fields_add(fields, ":status", text, LULL__H2_STATIC);
+    const char *refusal = call->incoming.http_refusal;
+    lull__fields_add(fields, ":status", refusal ? refusal : "200", LULL__H2_STATIC);
     lull__fields_add(fields, "content-type", "application/grpc", LULL__H2_STATIC);
-    if (status == HTTP_BAD_METHOD)
+    if (refusal && !call->incoming.is_post)
         lull__fields_add(fields, "allow", "POST", LULL__H2_STATIC);
     if (call->compression_in || call->incoming.has_unknown_encoding)
         lull__fields_add(fields, "grpc-accept-encoding", LULL__ACCEPTED_ENCODINGS, LULL__H2_STATIC);

@@ -10,8 +10,6 @@
 /* The peer gets its window back in pieces of at least this size. */
 #define LULL__CREDIT_STEP LULL__KIB(32)
 
-#define LULL__OUT_OF_MEMORY "out of memory"
-
 /* A value that the user keeps with the call; or, with no key, a peer that it once lent out. */
 typedef struct lull__datum {
     struct lull__datum *next;

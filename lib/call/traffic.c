@@ -182,7 +182,7 @@ void lull__traffic_move(lull__connection *connection)
         lull__connection_service_soon(connection);
     }
     if (!is_closed(connection) && lull__watch_set(connection->watch, wanted_events(connection)) < 0)
-        lull__connection_close(connection, "out of memory");
+        lull__connection_close(connection, LULL__OUT_OF_MEMORY);
 }
 
 lull__time lull__traffic_next_tick(const lull__connection *connection)

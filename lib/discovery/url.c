@@ -259,7 +259,7 @@ int lull__url_parse(lull__url *ret, const char *text, lull__reason *reason)
                      .shown = lull__url_redact(text),
                      .storage = strdup(text + strlen(prefixes[scheme]))};
     if (!url.storage) {
-        lull__reason_set(reason, "out of memory");
+        lull__reason_set(reason, LULL__OUT_OF_MEMORY);
         return -ENOMEM;
     }
     int r = read_parts(&url, url.storage, reason);

@@ -118,7 +118,7 @@ void lull__goaway_sent(lull__h2 *h2, const nghttp2_goaway *frame)
     } else if (!blames_pings(frame)) {
         /* nghttp2 ends the connection by itself for a breach of the protocol, or without memory. */
         bool is_ours = frame->error_code == NGHTTP2_INTERNAL_ERROR;
-        explain(h2, is_ours ? "out of memory" : "the peer does not follow HTTP/2", frame);
+        explain(h2, is_ours ? LULL__OUT_OF_MEMORY : "the peer does not follow HTTP/2", frame);
         h2->condition = LULL__MAX(h2->condition, LULL__H2_BROKEN);
     }
 }

@@ -190,7 +190,7 @@ static void parse(lull__h2 *h2, lull_bytes bytes)
     if (r == NGHTTP2_ERR_BAD_CLIENT_MAGIC)
         lull__h2_break(h2, NGHTTP2_PROTOCOL_ERROR, "the client does not speak HTTP/2");
     else if (r == NGHTTP2_ERR_NOMEM || r == NGHTTP2_ERR_CALLBACK_FAILURE)
-        lull__h2_kill(h2, "out of memory");
+        lull__h2_kill(h2, LULL__OUT_OF_MEMORY);
     else if (r < 0) /* what is left are nghttp2's own limits: unread acks, CONTINUATION frames */
         lull__h2_break(h2, NGHTTP2_ENHANCE_YOUR_CALM, nghttp2_strerror((int)r));
     else

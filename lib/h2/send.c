@@ -169,7 +169,7 @@ static void add_frame(lull__h2 *h2, const uint8_t *frame, size_t size)
     bool goes_on = is_block && !(frame[4] & NGHTTP2_FLAG_END_HEADERS);
     h2->block_sent = goes_on ? h2->block_sent + size - LULL__H2_FRAME_HEADER_BYTES : 0;
     if (lull__output_copy(&h2->output, frame, size) < 0)
-        lull__h2_kill(h2, "out of memory");
+        lull__h2_kill(h2, LULL__OUT_OF_MEMORY);
 }
 
 lull__output *lull__h2_send(lull__h2 *h2, lull__time now)
@@ -181,7 +181,7 @@ lull__output *lull__h2_send(lull__h2 *h2, lull__time now)
         if (size > 0)
             add_frame(h2, frame, (size_t)size);
         else if (size < 0)
-            lull__h2_kill(h2, "out of memory");
+            lull__h2_kill(h2, LULL__OUT_OF_MEMORY);
         else if (!lull__output_is_full(&h2->output) && lull__turns_can_advance(h2))
             lull__turns_advance(h2);
         else

@@ -119,7 +119,7 @@ int lull__h2_stream_finish(lull__h2_stream *stream, const lull__h2_header *heade
 void lull__h2_stream_resume(lull__h2_stream *stream)
 {
     if (nghttp2_session_resume_data(stream->h2->session, stream->id) == NGHTTP2_ERR_NOMEM)
-        lull__h2_kill(stream->h2, "out of memory");
+        lull__h2_kill(stream->h2, LULL__OUT_OF_MEMORY);
 }
 
 void lull__h2_stream_push(lull__h2_stream *stream)
