@@ -22,8 +22,8 @@ def parse() -> tuple[argparse.Namespace, dict[str, Row]]:
         prog="./dev bench", description=__doc__, epilog="rows: " + " ".join(known))
     parser.add_argument("rows", nargs="*", metavar="ROW", help="by default all; a unary load of "
                         "your own is CONNECTIONS,STREAMS,SUBMESSAGES,BLOB_BYTES")
-    parser.add_argument("--seconds", type=float, default=1.5, help="of one turn (default: 1.5)")
-    parser.add_argument("--rounds", type=int, default=3, help="turns for each (default: 3)")
+    parser.add_argument("--seconds", type=float, default=0.7, help="of one turn (default: 0.7)")
+    parser.add_argument("--rounds", type=int, default=9, help="turns for each (default: 9)")
     parser.add_argument("--only-lull", action="store_true", help="leave the peers out")
     parser.add_argument("--proto", nargs=2, metavar=("ROOT", "FILE"), help="for the row rpcgen",
                         default=[GRPC_PROTOS, "grpc/channelz/v1/channelz.proto"])

@@ -29,7 +29,9 @@ def hardware() -> str:
     model = re.findall(r"Model name:\s*(.*)", output("env", "LC_ALL=C", "lscpu"))[0]
     kernel = ".".join(platform.release().split(".")[:2])
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
-    return f"{len(os.sched_getaffinity(0))} CPUs ({model}), {system}, Linux {kernel}"
+    congestion = Path("/proc/sys/net/ipv4/tcp_congestion_control").read_text().strip()
+    return (f"{len(os.sched_getaffinity(0))} CPUs ({model}), {system}, Linux {kernel} "
+            f"with `{congestion}` congestion control")
 
 
 def table(results: Sequence[Result]) -> str:
