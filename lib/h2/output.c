@@ -8,7 +8,9 @@
 #include "base/pool.h"
 
 enum { MAX_PARTS = 256 };
-#define FULL_BYTES LULL__KIB(512)
+/* With the frame that passes it, a write still fits four of the kernel's 64 KiB packets. Larger
+ * ones cost more for each byte. */
+#define FULL_BYTES LULL__KIB(240)
 #define COPIES_BLOCK LULL__KIB(15)
 #define SMALLEST_REFERRED LULL__KIB(2)
 

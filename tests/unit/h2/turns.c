@@ -19,10 +19,11 @@ static void top_up(probe *call)
         send_more(call, LULL__MIB(1), false);
 }
 
-static void round_trip(void)
+/* Returns the bytes that were carried. */
+static size_t round_trip(void)
 {
-    carry(&client, &server);
-    carry(&server, &client);
+    size_t size = carry(&client, &server);
+    return size + carry(&server, &client);
 }
 
 TEST_EACH(an_endless_stream_does_not_hold_up_a_later_one, 2)
@@ -42,11 +43,9 @@ END_TEST
 TEST_EACH(endless_streams_share_the_connection, 2)
 {
     side *from = open_streams(_i, 3), *to = _i ? &server : &client;
-    for (int i = 0; i < 30; i++) {
+    for (size_t carried = 0; carried < LULL__MIB(15); carried += round_trip())
         for (size_t j = 0; j < 3; j++)
             top_up(&from->streams[j]);
-        round_trip();
-    }
     for (size_t j = 0; j < 3; j++)
         ck_assert_uint_ge(to->streams[j].received, LULL__MIB(4));
     pair_free();
@@ -59,8 +58,8 @@ TEST(a_queue_of_short_streams_does_not_hold_up_a_long_one)
     send_more(&server.streams[0], LULL__KIB(900), true);
     for (size_t i = 1; i < 30; i++)
         send_more(&server.streams[i], LULL__KIB(200), true);
-    for (int i = 0; i < 5; i++)
-        round_trip();
+    for (size_t carried = 0; carried < LULL__KIB(2560);)
+        carried += round_trip();
     assert_ended(&client.streams[0], LULL__H2_ENDED);
     ck_assert(!client.streams[29].closed);
     pair_free();
