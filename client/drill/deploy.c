@@ -134,8 +134,10 @@ static int deploy_same_port(drill *d, process *old, process *other)
 
     if (r >= 0) /* the probe may have reached the old server */
         r = drill_pause(d, CALM_SECONDS);
-    if (r < 0 || old->running)
-        return r < 0 ? r : stop(d, old, NULL);
+    if (r < 0)
+        return r;
+    if (old->running)
+        return stop(d, old, NULL);
     note_end(d, old, started_at, "ended unasked");
     return 0;
 }

@@ -123,8 +123,7 @@ static void expect_the_rest(lull_call *call)
     size_t missing = is_listening(call) ? lull__gather_missing(&call->gatherer) : 0;
     if (missing)
         missing = LULL__MIN(missing, lull__h2_stream_window(&call->stream));
-    if (missing || call->low_water.expected)
-        lull__low_water_expect(&call->connection->low_water, &call->low_water, missing);
+    lull__low_water_expect(&call->connection->low_water, &call->low_water, missing);
 }
 
 void lull__call_on_data(lull__h2_stream *stream, lull_bytes bytes)

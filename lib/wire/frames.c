@@ -39,17 +39,16 @@ bool lull__gather_prefix(lull__gatherer *gatherer, lull_bytes *input)
 
 int lull__gather_message(lull__gatherer *gatherer, lull_bytes *input, lull__block **ret)
 {
-    size_t whole = LULL__PREFIX_BYTES + lull__frame_size(gatherer->prefix);
     if (!gatherer->block) {
-        gatherer->block = lull__block_new(whole);
+        gatherer->block = lull__block_new(LULL__PREFIX_BYTES + lull__frame_size(gatherer->prefix));
         if (!gatherer->block)
             return -ENOMEM;
         memcpy(gatherer->block->bytes, gatherer->prefix, LULL__PREFIX_BYTES);
         gatherer->block->size = LULL__PREFIX_BYTES;
     }
     lull__block *block = gatherer->block;
-    block->size += take(block->bytes + block->size, whole - block->size, input);
-    if (block->size < whole)
+    block->size += take(block->bytes + block->size, lull__gather_missing(gatherer), input);
+    if (lull__gather_missing(gatherer))
         return 0;
     *gatherer = (lull__gatherer){0};
     *ret = block;
