@@ -1,6 +1,7 @@
 /* Running a server until a signal comes: the only file that touches signals. */
 #include <semaphore.h>
 #include <signal.h>
+#include <time.h>
 
 #include "server/server.h"
 
@@ -54,6 +55,10 @@ static int run_with_signals(lull_server *server)
     sigaddset(&both, SIGTERM);
     sigaddset(&both, SIGINT);
     terminations = interruptions = 0;
+#ifdef __SANITIZE_THREAD__
+    /* gcc 12's ThreadSanitizer can drop a signal that comes in a thread's first blocking call. */
+    nanosleep(&(struct timespec){0}, NULL);
+#endif
     sigaction(SIGTERM, &ours, &old_termination);
     sigaction(SIGINT, &ours, &old_interruption);
     pthread_sigmask(SIG_UNBLOCK, &both, &old_mask);
